@@ -1,0 +1,64 @@
+// Package govalue hashes, compares, shows and encodes the values of users' Go programs, unexported fields too.
+package govalue
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Inspector looks into values of any type, unexported fields too. It is for one goroutine at a time.
+type Inspector struct {
+	ignore map[string]bool
+	skip   []reflect.Type
+	kept   map[reflect.Type][]reflect.StructField
+	plans  map[reflect.Type]*plan
+	hasher hasher
+}
+
+// NewInspector leaves out the fields in ignore, each as "Type.field", those tagged `synod:"-"`, and the values of the
+// types in skip. It also leaves out what is never a program's own state, such as locks, loggers and files.
+func NewInspector(ignore []string, skip ...reflect.Type) *Inspector {
+	i := &Inspector{
+		ignore: map[string]bool{},
+		skip:   slices.Clone(skip),
+		kept:   map[reflect.Type][]reflect.StructField{},
+		plans:  map[reflect.Type]*plan{},
+	}
+	for _, name := range ignore {
+		i.ignore[name] = true
+	}
+	i.hasher = newHasher(i)
+	return i
+}
+
+// Ignores reports whether a field of the struct type owner is left out, for its name, its tag or its type.
+func (i *Inspector) Ignores(owner reflect.Type, field reflect.StructField) bool {
+	return holdsNoData(owner, field) || i.ignore[fieldName(owner, field)] || i.skips(field.Type)
+}
+
+// Closures are the fields, as sorted "Type.field", in which Sum has so far met a closure or a method value.
+// Sum cannot see the variables that those capture.
+func (i *Inspector) Closures() []string {
+	return slices.Sorted(maps.Keys(i.hasher.closures))
+}
+
+// skips reports whether values of type t are left out. A pointer to such a value is left out with it.
+func (i *Inspector) skips(t reflect.Type) bool {
+	listed := func(t reflect.Type) bool { return isMachinery(t) || slices.Contains(i.skip, t) }
+	return listed(t) || t.Kind() == reflect.Pointer && listed(t.Elem())
+}
+
+// fields are those of the struct type t that are not left out.
+func (i *Inspector) fields(t reflect.Type) []reflect.StructField {
+	kept, ok := i.kept[t]
+	if !ok {
+		for field := range t.Fields() {
+			if !i.Ignores(t, field) {
+				kept = append(kept, field)
+			}
+		}
+		i.kept[t] = kept
+	}
+	return kept
+}

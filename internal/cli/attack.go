@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/synod/synod/internal/engine/attack"
+	"github.com/synod/synod/internal/fileio"
 	"github.com/synod/synod/internal/report"
 	"github.com/synod/synod/internal/result"
 	"github.com/synod/synod/internal/verify"
@@ -87,7 +88,7 @@ func (c *attackCommand) prepare(cmd *cobra.Command, args []string) error {
 	}
 	defer in.Close()
 	if c.options.Policy, err = attack.DecodePolicy(in); err != nil {
-		return fmt.Errorf("%s: %w", in.name, cause(err))
+		return fmt.Errorf("%s: %w", in.name, fileio.Cause(err))
 	}
 	return nil
 }
@@ -107,9 +108,8 @@ func (c *attackCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	found.Results, found.Warnings = list(found.Results), list(found.Warnings)
 	a := answer{json: found, report: report.OfAttack(subject, c.options.Seed, found)}
-	a.run, a.property = firstCounterexample(found.Results)
+	a.run, a.property = result.FirstCounterexample(found.Results)
 	saving := c.savePolicy(policy)
 	if err := errors.Join(saving, c.output.deliver(cmd, a)); err != nil {
 		return err
@@ -136,5 +136,5 @@ func (c *attackCommand) savePolicy(policy *attack.Policy) error {
 	if err != nil {
 		return err
 	}
-	return writeFile(c.save, data)
+	return fileio.Write(c.save, data)
 }

@@ -20,13 +20,13 @@ type searchCommand struct {
 	explored exploredFlags
 	options  verify.CheckOptions
 	from     string
-	ask      func(context.Context, questioned) (*result.Check, error)
+	ask      func(context.Context, verify.Subject) (*result.Check, error)
 	report   func(report.Subject, *result.Check) *report.Report
 }
 
 func newCheck() *cobra.Command {
 	c := &searchCommand{report: report.OfCheck}
-	c.ask = func(ctx context.Context, m questioned) (*result.Check, error) {
+	c.ask = func(ctx context.Context, m verify.Subject) (*result.Check, error) {
 		return m.Check(ctx, c.options)
 	}
 	cmd := &cobra.Command{
@@ -81,7 +81,7 @@ func (c *searchCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if _, isProtocol := m.(protocol); c.from != "" && !isProtocol {
+	if _, isProtocol := m.(verify.Protocol); c.from != "" && !isProtocol {
 		return errors.New("--from is for .synod models")
 	}
 	if c.options.From, err = loadRun(cmd, c.from); err != nil {
@@ -94,9 +94,8 @@ func (c *searchCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	found.Results, found.Warnings = list(found.Results), list(found.Warnings)
 	a := answer{json: found, report: c.report(subject, found)}
-	a.run, a.property = firstCounterexample(found.Results)
+	a.run, a.property = result.FirstCounterexample(found.Results)
 	if err := errors.Join(c.output.deliver(cmd, a), files.account(cmd, found)); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/synod/synod/internal/fileio"
 	"github.com/synod/synod/internal/report/graph"
 	"github.com/synod/synod/internal/result"
 )
@@ -55,7 +56,7 @@ func (all exports) destinations() (destinations []destination) {
 
 func (all exports) write(g result.Graph) {
 	for _, e := range all {
-		e.err = streamFile(e.path, func(w io.Writer) error { return e.format(w, g) })
+		e.err = fileio.Stream(e.path, func(w io.Writer) error { return e.format(w, g) })
 		e.ended = true
 	}
 }

@@ -3,50 +3,16 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/synod/synod/internal/fileio"
 	"github.com/synod/synod/internal/verify"
 )
 
 const modelExtension = ".synod"
-
-func writeFile(path string, data []byte) error {
-	return streamFile(path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
-}
-
-// streamFile replaces a file in one step, and keeps its permissions and any link that leads to it.
-func streamFile(path string, write func(io.Writer) error) error {
-	save, target := replace, path
-	info, err := os.Stat(path)
-	if err == nil && info.Mode().Perm()&0o222 == 0 {
-		return fmt.Errorf("cannot write %s: it is read-only", path)
-	}
-	if err == nil && !info.Mode().IsRegular() {
-		save = pour // a pipe or a device must be written to, not replaced
-	} else if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		target = resolved
-	}
-	if err := save(target, write); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, cause(err))
-	}
-	return nil
-}
-
-func pour(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return write(file)
-}
 
 // destination is a file that a flag asks for.
 type destination struct{ flag, path string }
@@ -72,7 +38,7 @@ func checkDestination(path string, inputs []string) error {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return fmt.Errorf("there is no directory %s", dir)
 	}
-	return cause(err)
+	return fileio.Cause(err)
 }
 
 func sameFile(a, b string) bool {

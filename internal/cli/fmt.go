@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/synod/synod/internal/fileio"
 	"github.com/synod/synod/internal/lang/format"
 	"github.com/synod/synod/internal/report"
 	"github.com/synod/synod/internal/source"
@@ -66,7 +67,7 @@ func (c *fmtCommand) tidy(cmd *cobra.Command, path string) error {
 	data, err := io.ReadAll(io.LimitReader(in, source.MaxBytes+1))
 	in.Close()
 	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", in.name, cause(err))
+		return fmt.Errorf("cannot read %s: %w", in.name, fileio.Cause(err))
 	}
 	file, err := source.Decode(in.name, data)
 	if err != nil {
@@ -84,7 +85,7 @@ func (c *fmtCommand) tidy(cmd *cobra.Command, path string) error {
 	case c.stdout, path == standardInput:
 		_, err = io.WriteString(cmd.OutOrStdout(), text)
 	case changed:
-		err = writeFile(path, []byte(text))
+		err = fileio.Write(path, []byte(text))
 	}
 	return err
 }

@@ -2,15 +2,13 @@ package cli
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/synod/synod/internal/fileio"
 	"github.com/synod/synod/internal/report"
 	"github.com/synod/synod/internal/report/page"
 	"github.com/synod/synod/internal/report/terminal"
@@ -24,16 +22,6 @@ type answer struct {
 	report   *report.Report
 	run      *trace.Trace // for --trace; nil if there is none
 	property string       // the one that run violates, if any
-}
-
-// firstCounterexample is the run that --trace saves.
-func firstCounterexample(results []result.Result) (run *trace.Trace, property string) {
-	for _, r := range results {
-		if r.Verdict == result.Violated && r.Trace != nil {
-			return r.Trace, r.Name
-		}
-	}
-	return nil, ""
 }
 
 func anyIs(results []result.Result, verdicts ...result.Verdict) bool {
@@ -81,7 +69,7 @@ func (f *outputFlags) deliver(cmd *cobra.Command, a answer) error {
 	out := cmd.OutOrStdout()
 	var printing error
 	if f.json {
-		printing = printJSON(out, a.json)
+		printing = terminal.WriteJSON(out, a.json)
 	} else {
 		printing = terminal.Write(out, a.report, terminal.Options{Color: wantsColor(out), Verbose: f.verbose})
 	}
@@ -108,7 +96,7 @@ func (f *outputFlags) saveTrace(a answer) error {
 	if err != nil {
 		return err
 	}
-	return writeFile(f.trace, data)
+	return fileio.Write(f.trace, data)
 }
 
 func (f *outputFlags) saveReport(a answer) error {
@@ -119,28 +107,5 @@ func (f *outputFlags) saveReport(a answer) error {
 	if err := page.Write(&html, a.report); err != nil {
 		return err
 	}
-	return writeFile(f.report, html.Bytes())
+	return fileio.Write(f.report, html.Bytes())
 }
-
-func printJSON(w io.Writer, value any) error {
-	var encoded, safe strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	// The encoder lets through some characters that a terminal would act on.
-	for _, r := range encoded.String() {
-		if r != '\n' && report.Hidden(r) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	_, err := io.WriteString(w, safe.String())
-	return err
-}
-
-// list makes a nil slice an empty one, which is [] in JSON and not null.
-func list[T any](items []T) []T { return append([]T{}, items...) }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/synod/synod/internal/report"
+	"github.com/synod/synod/internal/result"
 	"github.com/synod/synod/internal/source"
 	"github.com/synod/synod/internal/trace"
 	"github.com/synod/synod/internal/verify"
@@ -85,9 +86,8 @@ func (c *replayCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	found.Results, found.Warnings = list(found.Results), list(found.Warnings)
 	a := answer{json: found, report: report.OfReplay(subject, saved.Property, found)}
-	if a.run, a.property = firstCounterexample(found.Results); a.run == nil {
+	if a.run, a.property = result.FirstCounterexample(found.Results); a.run == nil {
 		a.run = found.Run
 	}
 	if err := c.output.deliver(cmd, a); err != nil {

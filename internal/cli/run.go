@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/fileio"
 	"github.com/synod/synod/internal/live/guard"
 	"github.com/synod/synod/internal/live/host"
 	"github.com/synod/synod/internal/live/node"
@@ -163,7 +164,7 @@ func loadPeers(cmd *cobra.Command, m *model.Model, path string) ([]string, error
 	defer in.Close()
 	data, err := io.ReadAll(io.LimitReader(in, source.MaxBytes+1))
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, cause(err))
+		return nil, fmt.Errorf("cannot read %s: %w", path, fileio.Cause(err))
 	}
 	file, err := source.Decode(in.name, data)
 	if err != nil {

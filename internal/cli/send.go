@@ -11,6 +11,7 @@ import (
 
 	"github.com/synod/synod/internal/live/host"
 	"github.com/synod/synod/internal/report"
+	"github.com/synod/synod/internal/report/terminal"
 )
 
 // exitRefused is for an action that was understood, and did not run.
@@ -125,7 +126,7 @@ func (c *sendCommand) tell(cmd *cobra.Command, action string, a host.Answer) (er
 	case a.Outcome == host.Unknown:
 		return fmt.Errorf("%s\nthe action may or may not have run", a.Reason)
 	case c.json:
-		err = printJSON(cmd.OutOrStdout(), a)
+		err = terminal.WriteJSON(cmd.OutOrStdout(), a)
 	case a.Outcome == host.Ran:
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), report.Visible(fmt.Sprintf("%s ran %s.", a.Agent, action)))
 	default:

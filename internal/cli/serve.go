@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/synod/synod/internal/fileio"
 	"github.com/synod/synod/internal/web"
 )
 
@@ -45,7 +46,7 @@ On any address but loopback, the page needs the token that is in the printed add
 		defer listener.Close()
 		server, err := web.New(listener.Addr(), options)
 		if err != nil {
-			return fmt.Errorf("cannot serve %s: %w", options.Dir, cause(err))
+			return fmt.Errorf("cannot serve %s: %w", options.Dir, fileio.Cause(err))
 		}
 		ctx, stop := interruptible(cmd)
 		defer stop()

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/fileio"
 	"github.com/synod/synod/internal/report"
 	"github.com/synod/synod/internal/result"
 	"github.com/synod/synod/internal/source"
@@ -101,7 +102,7 @@ func (s *served) open(path string) (input, error) {
 	}
 	file, err := s.root.Open(path)
 	if err != nil {
-		return input{}, fmt.Errorf("cannot read %s: %w", path, cause(err))
+		return input{}, fmt.Errorf("cannot read %s: %w", path, fileio.Cause(err))
 	}
 	return input{file, path}, nil
 }

@@ -22,7 +22,7 @@ func (s *served) newOutline() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		p, _ := m.(protocol)
+		p, _ := m.(verify.Protocol)
 		// Settings change the values of constants. Their errors are not the text's, and show when a question is asked.
 		if p.Model != nil && len(flags.defines) > 0 {
 			if set, setSubject, err := loadModel(cmd, args[0], flags.settings()); err == nil {

@@ -71,12 +71,8 @@ func (c *simulateCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	found.Results, found.Warnings = list(found.Results), list(found.Warnings)
-	if found.Reached == nil {
-		found.Reached = map[string]int{}
-	}
 	a := answer{json: found, report: report.OfSimulation(subject, c.options.Seed, found)}
-	if a.run, a.property = firstCounterexample(found.Results); a.run == nil {
+	if a.run, a.property = result.FirstCounterexample(found.Results); a.run == nil {
 		a.run = found.Run
 	}
 	if err := c.output.deliver(cmd, a); err != nil {

@@ -12,9 +12,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/synod/synod/internal/fileio"
 	"github.com/synod/synod/internal/live/guard"
 	"github.com/synod/synod/internal/live/host"
 	"github.com/synod/synod/internal/report"
+	"github.com/synod/synod/internal/report/terminal"
 	"github.com/synod/synod/internal/result"
 	"github.com/synod/synod/internal/trace"
 )
@@ -58,7 +60,7 @@ func (c *statusCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		saving := c.saveTrace(cmd, s.LatestRun())
 		if c.json {
-			return errors.Join(saving, printJSON(cmd.OutOrStdout(), s))
+			return errors.Join(saving, terminal.WriteJSON(cmd.OutOrStdout(), s))
 		}
 		return errors.Join(saving, printStatus(cmd.OutOrStdout(), s))
 	})
@@ -74,7 +76,7 @@ func (c *statusCommand) saveTrace(cmd *cobra.Command, run *trace.File) error {
 	}
 	data, err := trace.Encode(*run)
 	if err == nil {
-		err = writeFile(c.trace, data)
+		err = fileio.Write(c.trace, data)
 	}
 	if err == nil {
 		note(cmd, "Wrote the predicted run (%s) to %s.", run.Property, c.trace)

@@ -12,7 +12,7 @@ import (
 
 func newSynth() *cobra.Command {
 	c := &searchCommand{report: report.OfSynth}
-	c.ask = func(ctx context.Context, m questioned) (*result.Check, error) {
+	c.ask = func(ctx context.Context, m verify.Subject) (*result.Check, error) {
 		return m.Synth(ctx, verify.SynthOptions{CheckOptions: c.options, WhyNot: c.output.verbose || c.output.report != ""})
 	}
 	cmd := &cobra.Command{

@@ -171,6 +171,17 @@ func OfReplay(subject Subject, recorded string, p *result.Replay) *Report {
 	return r
 }
 
+// StoriesOf tells the run of one result, then the runs that its explanation speaks of. A result with no name is just a run.
+func StoriesOf(res result.Result) []Story {
+	var r Report
+	if res.Name == "" {
+		r.addRun(Story{Title: "A run", Trace: res.Trace})
+	} else {
+		r.addResults([]result.Result{res})
+	}
+	return r.Stories
+}
+
 func (r *Report) addResults(results []result.Result) {
 	for _, res := range results {
 		v := Verdict{Name: res.Name, Kind: res.Kind, Verdict: res.Verdict, Word: string(res.Verdict), Note: res.Reason}

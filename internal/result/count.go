@@ -1,8 +1,6 @@
 package result
 
 import (
-	"bytes"
-	"encoding/json"
 	"math"
 	"math/big"
 )
@@ -20,18 +18,4 @@ func (c *Check) AllStates() *big.Int {
 		return c.manyStates
 	}
 	return new(big.Int).SetUint64(c.States)
-}
-
-// MarshalJSON writes the count of states in full.
-func (c *Check) MarshalJSON() ([]byte, error) {
-	type fields Check
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false) // the caller's own encoder does that, if it wants to
-	err := encoder.Encode(struct {
-		Engine string `json:"engine"`
-		States string `json:"states"`
-		*fields
-	}{c.Engine, c.AllStates().String(), (*fields)(c)})
-	return text.Bytes(), err
 }

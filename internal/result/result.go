@@ -150,3 +150,13 @@ type Replay struct {
 	Results  []Result     `json:"results"` // what the run violates; empty if nothing
 	Warnings []string     `json:"warnings"`
 }
+
+// FirstCounterexample is the first run that violates a property, or nil.
+func FirstCounterexample(results []Result) (run *trace.Trace, property string) {
+	for _, r := range results {
+		if r.Verdict == Violated && r.Trace != nil {
+			return r.Trace, r.Name
+		}
+	}
+	return nil, ""
+}

@@ -110,7 +110,7 @@ func (a *Agents) Replay(ctx context.Context, saved *trace.File, b Budget) (*resu
 	if stopped := budget.Run(func() { err = symbolic.Follow(a.sys, meter, saved.Trace) }); stopped != nil {
 		return nil, fmt.Errorf("%w: %w", ErrStopped, stopped)
 	} else if err != nil {
-		return nil, err
+		return nil, impossibleError{err}
 	}
 	run := *saved.Trace
 	run.Why, run.Others = nil, nil

@@ -18,6 +18,14 @@ import (
 // ErrStopped is the error of a replay that was cut short.
 var ErrStopped = errors.New("the replay was cut short")
 
+// ErrImpossible matches the error of a replay whose run the model does not allow.
+var ErrImpossible = errors.New("the run is no longer possible")
+
+// impossibleError is an ErrImpossible in words of its own, which name the step.
+type impossibleError struct{ error }
+
+func (e impossibleError) Unwrap() []error { return []error{ErrImpossible, e.error} }
+
 // Replay makes a saved run on a model, which may have changed since. If it cannot, the error names the step.
 func Replay(ctx context.Context, m *model.Model, saved *trace.File, b Budget) (*result.Replay, error) {
 	m = modelFor(m, saved.Trace)
@@ -73,7 +81,7 @@ func Replay(ctx context.Context, m *model.Model, saved *trace.File, b Budget) (*
 		return nil, fmt.Errorf("%w: %w", ErrStopped, stopped)
 	}
 	if err != nil {
-		return nil, err
+		return nil, impossibleError{err}
 	}
 	replay.Results = inSourceOrder(m, slices.DeleteFunc(replay.Results, func(r result.Result) bool { return r.Verdict != result.Violated }))
 	return replay, nil

@@ -184,8 +184,11 @@ func replayInTime(ctx context.Context, build maker, saved *trace.File, b Budget,
 	if stopped := budget.Run(func() { replay.Run, replay.Results, err = replayTimed(build, meter, saved.Trace, false) }); stopped != nil {
 		return nil, cmp.Or(badInput(stopped), fmt.Errorf("%w: %w", ErrStopped, stopped))
 	}
+	if err != nil {
+		return nil, impossibleError{err}
+	}
 	replay.Results = slices.DeleteFunc(replay.Results, func(r result.Result) bool { return r.Verdict != result.Violated })
-	return replay, err
+	return replay, nil
 }
 
 func (s *timedSearch) replay(newMeter func() *budget.Meter, recorded *trace.Trace, stalls bool) (run *trace.Trace, results []result.Result, err error) {

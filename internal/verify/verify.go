@@ -36,11 +36,11 @@ func Load(path string, r io.Reader, settings trace.Settings) (*model.Model, erro
 	if len(settings.Labels) > 0 {
 		return nil, errLabels
 	}
-	data, err := io.ReadAll(io.LimitReader(r, source.MaxBytes+1))
+	file, err := ReadFile(path, r)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+		return nil, err
 	}
-	return lang.Load(path, data, types.Options{
+	return lang.Load(path, file.Data, types.Options{
 		Defines: settings.Defines, Without: settings.Without, Network: settings.Network, Faults: settings.Faults, Assume: settings.Assume,
 	})
 }

@@ -79,6 +79,15 @@ func Write(w io.Writer, r *report.Report, o Options) error {
 	return err
 }
 
+// Stories is some runs as Write prints them, with no colour.
+func Stories(stories []report.Story) string {
+	var p printer
+	for _, story := range stories {
+		p.story(story)
+	}
+	return strings.TrimPrefix(p.out.String(), "\n")
+}
+
 func (p *printer) paragraph() { p.out.WriteByte('\n') }
 
 func (p *printer) line(indent int, spans ...span) {

@@ -1,4 +1,4 @@
-package cli
+package fileio
 
 import (
 	"io"
@@ -11,7 +11,7 @@ func TestAWriteThatIsAbandonedLeavesNothingBehind(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
 	path := filepath.Join(dir, "states.txt")
-	if err := writeFile(path, []byte("old")); err != nil {
+	if err := Write(path, []byte("old")); err != nil {
 		t.Fatal(err)
 	}
 	defer func() {
@@ -21,7 +21,7 @@ func TestAWriteThatIsAbandonedLeavesNothingBehind(t *testing.T) {
 			t.Errorf("the file has %q, among %v", data, left)
 		}
 	}()
-	_ = streamFile(path, func(w io.Writer) error {
+	_ = Stream(path, func(w io.Writer) error {
 		_, _ = io.WriteString(w, "half")
 		panic("out of time")
 	})

@@ -1,0 +1,70 @@
+package verify
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/synod/synod/internal/fileio"
+	"github.com/synod/synod/internal/model"
+	"github.com/synod/synod/internal/result"
+	"github.com/synod/synod/internal/source"
+	"github.com/synod/synod/internal/trace"
+)
+
+// Subject is what can be questioned: a Protocol, a network of timed Automata, or a system of Agents.
+type Subject interface {
+	Check(context.Context, CheckOptions) (*result.Check, error)
+	Synth(context.Context, SynthOptions) (*result.Check, error)
+	Replay(context.Context, *trace.File, Budget) (*result.Replay, error)
+}
+
+// ReadFile reads one byte more than a model may have, so that its reader can refuse it.
+func ReadFile(path string, r io.Reader) (File, error) {
+	data, err := io.ReadAll(io.LimitReader(r, source.MaxBytes+1))
+	if err != nil {
+		return File{}, fmt.Errorf("cannot read %s: %w", path, fileio.Cause(err))
+	}
+	return File{Path: path, Data: data}, nil
+}
+
+// LoadSubject reads a model of any format, which its extension tells. Only automata look at the property file.
+func LoadSubject(file, property File, settings trace.Settings) (Subject, error) {
+	switch {
+	case HasAgents(file.Path):
+		return LoadAgents(file, settings)
+	case HasAutomata(file.Path):
+		return LoadAutomata(file, property, settings)
+	}
+	m, err := Load(file.Path, bytes.NewReader(file.Data), settings)
+	return Protocol{m}, err
+}
+
+// Constants lists a protocol's constants with the values that they took. The other subjects have none.
+func Constants(s Subject) (constants []trace.Binding) {
+	if p, isProtocol := s.(Protocol); isProtocol {
+		for _, constant := range p.Constants {
+			constants = append(constants, trace.Binding(constant))
+		}
+	}
+	return constants
+}
+
+// Protocol is a model in Synod's own terms.
+type Protocol struct{ *model.Model }
+
+// Check answers the properties.
+func (p Protocol) Check(ctx context.Context, options CheckOptions) (*result.Check, error) {
+	return Check(ctx, p.Model, options)
+}
+
+// Synth finds the rules, or the timing constraints.
+func (p Protocol) Synth(ctx context.Context, options SynthOptions) (*result.Check, error) {
+	return Synth(ctx, p.Model, options)
+}
+
+// Replay makes a saved run again.
+func (p Protocol) Replay(ctx context.Context, saved *trace.File, b Budget) (*result.Replay, error) {
+	return Replay(ctx, p.Model, saved, b)
+}

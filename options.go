@@ -1,0 +1,138 @@
+package synod
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/synod/synod/internal/live/guard"
+	"github.com/synod/synod/internal/verify"
+)
+
+// Budget bounds a piece of work. Work that runs out of it reports what it has covered.
+type Budget struct {
+	Timeout time.Duration // 0 is none
+	Memory  uint64        // of the whole process, in bytes; 0 is most of what is free
+	Workers int           // the most cores to use; 0 is all
+}
+
+// CheckOptions say what to check or synthesise. The zero value asks about every property.
+type CheckOptions struct {
+	Budget
+	Properties  []string // by name; none is all
+	Engine      Engine   // by default EngineAuto
+	NoReduction bool     // use no symmetry or other reduction, so that Report.States is the plain count
+}
+
+// AttackOptions say how to attack.
+type AttackOptions struct {
+	Budget
+	Properties []string // by name; none is all
+	Strategy   Strategy // by default StrategyPortfolio
+	Episodes   int      // 0 is 300,000, or no limit if there is a Timeout
+	Steps      int      // the most in an episode; 0 is a default that grows with the model
+	Seed       uint64   // the same seed gives the same episodes; 0 is 1
+	NoShrink   bool     // tell a finding as it was played
+}
+
+// SimulateOptions say which random runs to make.
+type SimulateOptions struct {
+	Budget
+	Properties []string // by name; none is all
+	Runs       int      // 0 is 1
+	Steps      int      // the most in a run; 0 is a default that grows with the model
+	Seed       uint64   // the same seed gives the same runs; 0 is 1
+	Guard      Guard    // by default GuardOff
+	Calm       bool     // lose nothing, and have no partition or fault
+}
+
+// Engine is a way to explore every run.
+type Engine string
+
+// The engines.
+const (
+	EngineAuto       Engine = "auto"       // the one that suits the model
+	EngineExplicit   Engine = "explicit"   // states one by one
+	EngineSymbolic   Engine = "symbolic"   // sets of states, as decision diagrams
+	EngineTimed      Engine = "timed"      // dense time, by zones where it can
+	EngineParametric Engine = "parametric" // dense time, by polyhedra
+)
+
+// Strategy is the way in which an adversary looks for a flaw.
+type Strategy string
+
+// The strategies.
+const (
+	StrategyPortfolio Strategy = "portfolio" // several of the others, which share the budget
+	StrategyRandom    Strategy = "random"    // chance
+	StrategyTwins     Strategy = "twins"     // a Byzantine agent is two honest copies, in a network that splits
+	StrategyNovelty   Strategy = "novelty"   // goes on from the states that are least like those seen
+	StrategyPPO       Strategy = "ppo"       // learns a policy
+	StrategyPPOLSTM   Strategy = "ppo-lstm"  // learns a policy that has a memory
+)
+
+// Guard says how far a running node is kept from breaking an invariant.
+type Guard string
+
+// The levels of the guard.
+const (
+	GuardOff   Guard = "off"   // not at all
+	GuardStep  Guard = "step"  // a step that would break one is blocked
+	GuardSteer Guard = "steer" // violations are also predicted, and steered away from
+)
+
+const defaultSeed = 1
+
+func (b Budget) validate() error {
+	return errors.Join(notNegative("Timeout", b.Timeout), notNegative("Workers", b.Workers))
+}
+
+func (b Budget) limits() verify.Budget { return verify.Budget{Timeout: b.Timeout, Memory: b.Memory} }
+
+// cores keeps a huge number of Workers from costing memory for nothing.
+func (b Budget) cores() int { return min(b.Workers, runtime.GOMAXPROCS(0)) }
+
+func (o CheckOptions) internal() (verify.CheckOptions, error) {
+	return verify.CheckOptions{
+		Budget: o.limits(), Workers: o.cores(), Properties: o.Properties, Engine: string(o.Engine), NoReduction: o.NoReduction,
+	}, errors.Join(o.validate(), oneOf("Engine", o.Engine, verify.Engines()))
+}
+
+func (o AttackOptions) internal() (verify.AttackOptions, error) {
+	err := errors.Join(o.validate(), oneOf("Strategy", o.Strategy, verify.Strategies()), notNegative("Episodes", o.Episodes), notNegative("Steps", o.Steps))
+	return verify.AttackOptions{
+		Budget: o.limits(), Workers: o.cores(), Properties: o.Properties, Strategy: string(o.Strategy),
+		Episodes: o.Episodes, Steps: o.Steps, Seed: cmp.Or(o.Seed, defaultSeed), NoShrink: o.NoShrink,
+	}, err
+}
+
+func (o SimulateOptions) internal() (verify.SimulateOptions, error) {
+	level, err := o.Guard.level()
+	return verify.SimulateOptions{
+		Budget: o.limits(), Workers: o.cores(), Properties: o.Properties,
+		Runs: cmp.Or(o.Runs, 1), Steps: o.Steps, Seed: cmp.Or(o.Seed, defaultSeed), Guard: guard.Options{Level: level}, Calm: o.Calm,
+	}, errors.Join(o.validate(), err, notNegative("Runs", o.Runs), notNegative("Steps", o.Steps))
+}
+
+func (g Guard) level() (guard.Level, error) {
+	return guard.Level(cmp.Or(g, GuardOff)), oneOf("Guard", g, verify.GuardLevels())
+}
+
+func notNegative[T int | time.Duration](field string, value T) error {
+	if value < 0 {
+		return fmt.Errorf("%s is %v: it cannot be negative", field, value)
+	}
+	return nil
+}
+
+// oneOf lets the empty value through, which is the default.
+func oneOf[T ~string](field string, value T, known []string) error {
+	if value != "" && !slices.Contains(known, string(value)) {
+		return fmt.Errorf("%s is %q: it must be one of %s", field, value, strings.Join(known, ", "))
+	}
+	return nil
+}

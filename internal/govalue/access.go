@@ -1,6 +1,7 @@
 package govalue
 
 import (
+	"maps"
 	"reflect"
 	"sync"
 	"unsafe"
@@ -70,11 +71,7 @@ func addressOf(v reflect.Value) reflect.Value {
 var syncMapType = reflect.TypeFor[sync.Map]()
 
 func snapshot(m *sync.Map) map[any]any {
-	entries := map[any]any{}
-	for key, value := range m.Range {
-		entries[key] = value
-	}
-	return entries
+	return maps.Collect(m.Range)
 }
 
 // contents is what v holds if it is an atomic.Pointer, an atomic.Value or a sync.Map, and otherwise v.

@@ -238,7 +238,7 @@ func (h *hasher) catchUp(deep, late int) *unhashable {
 			m := h.late[late]
 			late++
 			if failure = h.entries(m.step, m.value, m.field); failure != nil {
-				failure.under(m.step.path)
+				failure = failure.under(m.step.path)
 			}
 		default:
 			return nil

@@ -52,7 +52,7 @@ func (h *hasher) entries(s *step, m reflect.Value, field *string) *unhashable {
 	var failure *unhashable
 	for _, r := range e.order {
 		if failure = h.entry(s, e, r.index, field); failure != nil {
-			failure.under("[" + h.inspector.Show(e.keys.Index(r.index)) + "]")
+			failure = failure.under("[" + h.inspector.Show(e.keys.Index(r.index)) + "]")
 			break
 		}
 	}

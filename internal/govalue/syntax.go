@@ -69,7 +69,7 @@ func label(v reflect.Value) (text string) {
 	}
 	pointer := reflect.New(v.Type()) // a copy, which the method cannot harm
 	pointer.Elem().Set(v)
-	if stringer, ok := pointer.Interface().(fmt.Stringer); ok {
+	if stringer, ok := reflect.TypeAssert[fmt.Stringer](pointer); ok {
 		_ = guarded(func() error { text = stringer.String(); return nil })
 	}
 	return text

@@ -24,7 +24,7 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/internal/source/**", "**/internal/value/**", "**/internal/trace/**", "**/internal/budget/**", "!$test"]
+          files: ["**/internal/source/**", "**/internal/value/**", "**/internal/trace/**", "**/internal/budget/**", "**/internal/fileio/**", "!$test"]
           deny:
             - pkg: github.com/synod/synod
               desc: a leaf imports nothing of the project

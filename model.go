@@ -35,7 +35,7 @@ func (s Settings) internal() trace.Settings {
 	}
 }
 
-// Model is a model file that [Load] has read.
+// Model is a model file that [Load] has read. Its methods may be called from several goroutines at once.
 //
 // A violated property is no error, and neither is a search that its context or its [Budget] cuts short: the [Report] tells of both.
 type Model struct {
@@ -152,6 +152,7 @@ func (m *Model) Simulate(ctx context.Context, o SimulateOptions) (*Report, error
 // Replay makes a run again on the model, under the Settings that the model was loaded with, whatever the run's were.
 // The report has a Result for each property that the run violates, and [Holds] if there is none.
 // The error wraps [ErrImpossible] if the model does not allow the run, and the context's error if that ends first.
+// A fix can lead to either: a message that is now refused, for one, is just dropped, so the run goes on and Holds.
 func (m *Model) Replay(ctx context.Context, t *Trace) (*Report, error) {
 	if err := errors.Join(t.needRun(), m.needLoaded()); err != nil {
 		return nil, err

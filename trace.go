@@ -24,7 +24,7 @@ type Trace struct {
 
 // Step is one step of a run, in words that are for people and may change.
 type Step struct {
-	Agent   string   // who takes it; empty for a wait, or for a round or a move of several
+	Agent   string   // who takes it, or a list if several move together; empty for a wait or a round
 	Event   string   // what it is
 	Details []string // what it chose, changed and sent
 }
@@ -74,9 +74,9 @@ func (t *Trace) needRun() error {
 func traceOf(file trace.File) *Trace {
 	t := &Trace{Property: file.Property, file: file}
 	for i, entry := range report.Entries(file.Trace)[1:] {
-		step := Step{Agent: file.Trace.Steps[i].Agent, Event: eventOf(entry), Details: detailsOf(entry)}
-		if step.Agent == "" {
-			step.Event = sentenceOf(entry)
+		step := Step{Agent: entry.Actor, Event: eventOf(entry), Details: detailsOf(entry)}
+		if file.Trace.Steps[i].Kind == trace.Round {
+			step.Agent, step.Event = "", sentenceOf(entry)
 		}
 		t.Steps = append(t.Steps, step)
 	}

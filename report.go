@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/synod/synod/internal/engine/explicit"
 	"github.com/synod/synod/internal/report"
 	"github.com/synod/synod/internal/report/page"
 	"github.com/synod/synod/internal/report/terminal"
@@ -37,6 +38,7 @@ type Report struct {
 	Transitions uint64
 	Depth       int  // every run of up to this many steps was checked; -1 if not even the starts
 	Complete    bool // every state within the model's limits was checked
+	AtDepth     bool // nothing but a System's Depth ended the search
 
 	// Of Attack.
 	Episodes int
@@ -120,6 +122,18 @@ func (r *Report) MarshalJSON() ([]byte, error) {
 	return text.Bytes(), err
 }
 
+func (r *Report) setWarnings(warnings []string) {
+	r.Warnings, r.words.Warnings = warnings, slices.Clone(warnings)
+	switch answer := r.answer.(type) {
+	case *result.Check:
+		answer.Warnings = slices.Clone(warnings)
+	case *result.Attack:
+		answer.Warnings = slices.Clone(warnings)
+	case *result.Simulation:
+		answer.Warnings = slices.Clone(warnings)
+	}
+}
+
 func reportOfCheck(subject report.Subject, c *result.Check) *Report {
 	return reportOfSearch(report.OfCheck(subject, c), c)
 }
@@ -133,6 +147,7 @@ func reportOfSearch(words *report.Report, c *result.Check) *Report {
 	r.States.Set(c.AllStates())
 	r.Transitions, r.Depth, r.Complete = c.Transitions, c.Depth, c.Complete
 	r.Stopped, r.Elapsed, r.exhaustive = c.Stopped, durationOf(c.Seconds), true
+	r.AtDepth = c.Stopped == explicit.ErrDepth.Error()
 	return r
 }
 

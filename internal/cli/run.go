@@ -23,8 +23,6 @@ import (
 	"github.com/synod/synod/internal/source"
 )
 
-const liveHorizon = 5000
-
 type runCommand struct {
 	model   modelFlags
 	guard   guardFlags
@@ -125,7 +123,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 
 func (c *runCommand) plan(cmd *cobra.Command, m *model.Model) (*node.Plan, error) {
 	options := c.guard.options()
-	options.Horizon = cmp.Or(options.Horizon, liveHorizon)
+	options.Horizon = cmp.Or(options.Horizon, host.DefaultHorizon)
 	goesWithout := m.Network.Kind == model.Lockstep && !cmd.Flags().Changed("guard")
 	if goesWithout {
 		options.Level = guard.Off

@@ -57,6 +57,9 @@ func (t *Teller) Formula(scene Scene, formula model.Expr, bound map[*model.Local
 	if root.Value = x.format(formula.Type(), v); fault != nil {
 		root.Value = "false"
 		root.Because = append(root.Because, trace.Reason{Text: "the formula faults: " + oneLine(fault.Cause), Source: trace.SourceOf(fault.Span)})
+		for _, frame := range fault.Stack {
+			root.Because = append(root.Because, trace.Reason{Text: "  in " + frame})
+		}
 	}
 	return root
 }
@@ -137,6 +140,8 @@ func (x *explainer) because(e model.Expr) []trace.Reason {
 		if !isBuiltin(e) {
 			return x.call(e)
 		}
+	case *model.Native:
+		return x.native(e)
 	}
 	return x.operands(e)
 }
@@ -225,6 +230,23 @@ func (x *explainer) call(e *model.Call) []trace.Reason {
 		}
 	}
 	return slices.Concat(reasons, x.bindings(unnamed), x.support(e.Func.Body))
+}
+
+// native is what Go code says for itself.
+func (x *explainer) native(e *model.Native) (reasons []trace.Reason) {
+	if e.Why == nil {
+		return nil
+	}
+	x.env.Try(func() {
+		var args []value.Value
+		for _, arg := range e.Args {
+			args = append(args, x.compile(arg)(x.env))
+		}
+		for line := range strings.Lines(e.Why(x.env.Frame(), args)) {
+			reasons = append(reasons, x.sentence(strings.TrimSuffix(line, "\n"))...)
+		}
+	})
+	return reasons
 }
 
 // argument names a parameter on its argument's line, so that their value is told once.

@@ -74,7 +74,7 @@ func (h *Hoard) CanBuild(kind *model.Message) bool {
 		h.possible = make([]int8, len(h.Model.Messages))
 	}
 	if known := &h.possible[kind.Index]; *known == 0 {
-		if *known = -1; (kind.Signed || h.hasKeys(kind)) && h.isPossible(kind) {
+		if *known = -1; !kind.IsNative() && (kind.Signed || h.hasKeys(kind)) && h.isPossible(kind) {
 			*known = 1
 		}
 	}

@@ -83,6 +83,7 @@ type Var struct {
 	Index   int   // in Role.Vars, Model.Shared or Model.Oracles
 	Init    Expr  // may choose, and may read shared variables, oracles and its agent's earlier variables
 	Durable bool
+	Hidden  bool // it means nothing to a reader
 }
 
 // Local is a name bound inside code: a let, a parameter or a quantified variable. Its address is its identity.

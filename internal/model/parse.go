@@ -10,6 +10,9 @@ import (
 
 // Parse reads a value of type t as Format writes it. Spaces are free.
 func (m *Model) Parse(t Type, text string) (value.Value, error) {
+	if IsVerbatim(t) {
+		return value.Text(text), nil
+	}
 	r := &valueReader{model: m, rest: text}
 	v := r.value(t)
 	if r.failed || strings.TrimSpace(r.rest) != "" {
@@ -58,11 +61,38 @@ func (r *valueReader) named(t Type, low, high int) value.Value {
 	return value.Value{}
 }
 
+// verbatim is the text up to the first comma, space or closing bracket that is outside brackets and quotes.
+func (r *valueReader) verbatim() value.Value {
+	r.rest = strings.TrimLeft(r.rest, " ")
+	end := 0
+	for depth := 0; end < len(r.rest) && (depth > 0 || !strings.ContainsRune(", )]}", rune(r.rest[end]))); end++ {
+		switch r.rest[end] {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			depth--
+		case '"':
+			quoted, err := strconv.QuotedPrefix(r.rest[end:])
+			if err != nil {
+				r.failed = true
+				return value.Value{}
+			}
+			end += len(quoted) - 1
+		}
+	}
+	text := r.rest[:end]
+	r.rest = r.rest[end:]
+	return value.Text(text)
+}
+
 func (r *valueReader) value(t Type) value.Value {
 	switch t := t.(type) {
 	case Bool:
 		return r.named(t, 0, 1)
 	case *Enum:
+		if t.Verbatim {
+			return r.verbatim()
+		}
 		if quoted, err := strconv.QuotedPrefix(strings.TrimLeft(r.rest, " ")); t.Opaque && err == nil {
 			r.expect(quoted)
 			text, _ := strconv.Unquote(quoted)
@@ -126,6 +156,9 @@ func (r *valueReader) items(t Type, opening, closing string) (items []value.Valu
 func (r *valueReader) content(t *Message) []value.Value {
 	if r.expect(t.Name); len(t.Fields) == 1 {
 		return []value.Value{value.None()}
+	}
+	if t.IsNative() {
+		return []value.Value{value.None(), r.verbatim()}
 	}
 	return r.fields([]value.Value{value.None()}, t.Fields[1:])
 }

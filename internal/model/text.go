@@ -63,7 +63,9 @@ func (m *Model) Format(t Type, v value.Value) string {
 	case Bool:
 		return strconv.FormatBool(v.Bool())
 	case *Enum:
-		if text, isText := v.Text(); isText {
+		if text, isText := v.Text(); isText && t.Verbatim {
+			return text
+		} else if isText {
 			return strconv.Quote(text)
 		}
 		return t.Values[v.Int()]
@@ -96,8 +98,14 @@ func (m *Model) FormatContent(t *Message, v value.Value) string {
 	if len(t.Fields) == 1 {
 		return t.Name
 	}
+	if t.IsNative() {
+		return t.Name + m.Format(t.Fields[1].Type, v.Items()[1])
+	}
 	return t.Name + m.formatFields(t.Fields[1:], v.Items()[1:])
 }
+
+// NameOfMessage is the name that a message's text starts with.
+func NameOfMessage(text string) string { return text[:strings.IndexAny(text+" ", "{( ")] }
 
 // SignedBy comes before the signer of a message that another agent passes on.
 const SignedBy = " signed by "

@@ -49,6 +49,8 @@ type Enum struct {
 	Name   string // empty for an enum written in place
 	Values []string
 	Opaque bool // the names are stand-ins, which the model cannot mention or order
+	// Verbatim is for an opaque type whose text is a Go value written out, which needs no quotes.
+	Verbatim bool
 }
 
 // Record is a tuple with named fields.

@@ -34,6 +34,8 @@ func Children(c Code) []Code {
 		return CodeOf(c.From, c.Else)
 	case *Call:
 		return append(CodeOf(c.Agent), CodeOf(c.Args...)...)
+	case *Native:
+		return CodeOf(c.Args...)
 	case *Inspect:
 		return CodeOf(c.Agent)
 	case *Knowledge:

@@ -201,6 +201,9 @@ func details(step trace.Step) []Detail {
 	if step.Failure != "" {
 		all = append(all, Detail{Failure, "model fault: " + step.Failure})
 	}
+	for _, frame := range step.Stack {
+		all = append(all, Detail{Failure, "  in " + frame})
+	}
 	return all
 }
 
@@ -245,7 +248,7 @@ func startEntry(start trace.Step) Entry {
 	initial := func(step trace.Step) Entry {
 		entry := Entry{Actor: step.Agent}
 		sent := step.Sent
-		step.Sent = nil
+		step.Sent, step.Changes = nil, slices.DeleteFunc(slices.Clone(step.Changes), func(c trace.Change) bool { return c.Hidden })
 		if step.Failure == "" {
 			step.Choices = nil
 		} else {

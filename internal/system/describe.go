@@ -96,7 +96,7 @@ func (s *Stepper) tell(agent int, m move, local uint32) trace.Step {
 	m.local, s.telling, s.script = local, &told, s.picks[m.picks.at:m.picks.end]
 	_, fault := s.attempt(agent, &m)
 	if s.telling = nil; fault != nil {
-		told.Failure, told.Source = fault.Cause, trace.SourceOf(fault.Span)
+		told.Failure, told.Source, told.Stack = fault.Cause, trace.SourceOf(fault.Span), fault.Stack
 		return told
 	}
 	if agent != nobody {
@@ -116,6 +116,9 @@ func (s *Stepper) tell(agent int, m move, local uint32) trace.Step {
 }
 
 func (s *Stepper) appendChange(changes []trace.Change, v *model.Var, now value.Value, first bool, old func() value.Value) []trace.Change {
+	if v.Hidden {
+		return changes
+	}
 	change := trace.Change{Var: v.Name, Shared: v.Scope != model.Own, New: s.Model.Format(v.Type, now)}
 	if !first {
 		if value.Equal(old(), now) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/trace"
@@ -182,9 +181,6 @@ func (f *follower) ending(agent int, options []ending) int {
 
 // claim finds the recorded copy that stands for a message. Failing the same text, it takes the same type on the same link.
 func (f *follower) claim(recorded []trace.Message, message trace.Message, exact bool) *trace.Message {
-	kind := func(m trace.Message) string {
-		return strings.FieldsFunc(m.Text+" _", func(r rune) bool { return r == '{' || r == ' ' })[0]
-	}
 	var alike *trace.Message
 	for i := range recorded {
 		other := &recorded[i]
@@ -195,7 +191,7 @@ func (f *follower) claim(recorded []trace.Message, message trace.Message, exact 
 			alike = other
 			break
 		}
-		if !exact && alike == nil && kind(*other) == kind(message) {
+		if !exact && alike == nil && model.NameOfMessage(other.Text) == model.NameOfMessage(message.Text) {
 			alike = other
 		}
 	}

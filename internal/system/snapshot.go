@@ -57,7 +57,7 @@ func (snapshot *Snapshot) Tell(m *model.Model) trace.Step {
 	for i, agent := range snapshot.Agents {
 		part := trace.Step{Kind: trace.Start, Agent: m.Agents[agent].Name}
 		for j, v := range m.Agents[agent].Role.Vars {
-			part.Changes = append(part.Changes, trace.Change{Var: v.Name, New: m.Format(v.Type, snapshot.Vars[i][j])})
+			part.Changes = append(part.Changes, trace.Change{Var: v.Name, Hidden: v.Hidden, New: m.Format(v.Type, snapshot.Vars[i][j])})
 		}
 		start.Parts = append(start.Parts, part)
 	}
@@ -120,10 +120,10 @@ func (s *Stepper) readSnapshot(start *trace.Step) (*Snapshot, error) {
 // readCopy is the inverse of describeCopy.
 func (sys *System) readCopy(message trace.Message) (c Copy, err error) {
 	content, signer := message.Text, message.From
-	if at := strings.LastIndex(content, model.SignedBy); at >= 0 && !strings.HasSuffix(content, "}") {
+	if at := strings.LastIndex(content, model.SignedBy); at >= 0 && !strings.ContainsAny(content[at:], "})") {
 		content, signer = content[:at], content[at+len(model.SignedBy):]
 	}
-	name, _, _ := strings.Cut(content, "{")
+	name := model.NameOfMessage(content)
 	at := slices.IndexFunc(sys.Model.Messages, func(kind *model.Message) bool { return kind.Name == name })
 	if at < 0 {
 		return c, fmt.Errorf("the model has no message %s", name)

@@ -141,7 +141,7 @@ func (c *caches) bytes() int {
 // begin turns to a state. It is the one moment at which nothing points into the caches.
 func (s *Stepper) begin(state State) {
 	s.meter.Poll()
-	if s.bytes() > s.cacheBytes {
+	if s.bytes() > s.cacheBytes || s.forgetful {
 		s.forget()
 	}
 	if s.state = state; s.lootAt != 0 {

@@ -25,6 +25,7 @@ type Options struct {
 	Group      *symmetry.Group   // nil for no reduction
 	Unbounded  bool              // ignore the limits and the links' capacity
 	Timed      bool              // for NewClocked
+	NoCache    bool              // run the handlers again in each state
 }
 
 // System is safe for concurrent use, through a Stepper for each goroutine.
@@ -55,6 +56,7 @@ type System struct {
 	restartsAt, roundAt      int
 	countsRounds, tracksSent bool
 	recalls, buries          bool
+	forgetful                bool
 
 	origin  *origin // nil unless a run stands in for the initial states
 	faults  faultTable
@@ -82,7 +84,7 @@ const (
 
 // New prepares a model that Unsupported accepts.
 func New(m *model.Model, meter *budget.Meter, options Options) *System {
-	sys := &System{Model: m, meter: meter, compiler: eval.NewCompiler(m), agents: len(m.Agents)}
+	sys := &System{Model: m, meter: meter, compiler: eval.NewCompiler(m), agents: len(m.Agents), forgetful: options.NoCache}
 	sys.globals = slices.Concat(m.Shared, m.Oracles)
 	for _, v := range sys.globals {
 		sys.initials = append(sys.initials, sys.compiler.Expr(v.Init))

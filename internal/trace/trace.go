@@ -74,6 +74,7 @@ type Step struct {
 	Crashes  bool     `json:"crashes,omitempty"` // the agent stops for good during this step
 	Failure  string   `json:"failure,omitempty"` // the model's own fault, such as an overflow, that ends the run here
 	Source   *Source  `json:"source,omitempty"`  // the handler's heading, or the place of the Failure
+	Stack    []string `json:"stack,omitempty"`   // of a Failure that is a panic of Go code, innermost first
 	Parts    []Step   `json:"parts,omitempty"`
 }
 
@@ -87,6 +88,7 @@ type Binding struct {
 type Change struct {
 	Var    string `json:"var"`
 	Shared bool   `json:"shared,omitempty"`
+	Hidden bool   `json:"hidden,omitempty"` // only a replay from a snapshot needs it
 	Old    string `json:"old,omitempty"`
 	New    string `json:"new"`
 	Edits  []Edit `json:"edits,omitempty"` // the same change, if it touches only a small part of the value

@@ -24,7 +24,8 @@ type CheckOptions struct {
 	Properties  []string
 	Engine      string
 	NoReduction bool
-	From        *trace.Trace // for Check: if it is set, only the states that can follow this run count
+	From        *trace.Trace   // for Check: if it is set, only the states that can follow this run count
+	Scope       explicit.Scope // for the explicit engine alone
 	Workers     int
 	Progress    func(result.Progress) // called several times a second, from one goroutine
 	// Explored, if it is set, is shown every state once all are found, and the search does not end before that.
@@ -151,7 +152,7 @@ func searchUntimed(ctx context.Context, m *model.Model, properties []*model.Prop
 func explore(m *model.Model, meter *budget.Meter, properties []*model.Property, group *symmetry.Group, r request) (*explicit.Answer, error) {
 	progress, stop := paced(r.Progress, searching)
 	defer stop()
-	engine := explicit.Options{Properties: properties, Group: group, After: r.From, Workers: r.Workers, CacheBytes: r.cacheBytes(), Explored: r.Explored, Progress: progress}
+	engine := explicit.Options{Scope: r.Scope, Properties: properties, Group: group, After: r.From, Workers: r.Workers, CacheBytes: r.cacheBytes(), Explored: r.Explored, Progress: progress}
 	if r.watch != nil {
 		engine.Progress = func(p result.Progress) {
 			if r.watch(meter, p); progress != nil {

@@ -183,7 +183,11 @@ func (j *judge) faultResult() result.Result {
 	r := result.Result{Name: result.FaultName, Kind: result.FaultKind, Verdict: result.Violated}
 	if j.fault != nil {
 		r.Reason = j.fault.Cause
-		r.Trace = j.tell(j.fault.at, trace.Reason{Text: j.fault.where + " cannot be read here: " + r.Reason, Source: trace.SourceOf(j.fault.Span)})
+		why := trace.Reason{Text: j.fault.where + " cannot be read here: " + r.Reason, Source: trace.SourceOf(j.fault.Span)}
+		for _, frame := range j.fault.Stack {
+			why.Because = append(why.Because, trace.Reason{Text: "in " + frame})
+		}
+		r.Trace = j.tell(j.fault.at, why)
 	} else {
 		r.Trace, r.Reason = j.whole(), j.Last.Failure
 	}

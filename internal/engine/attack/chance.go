@@ -120,7 +120,7 @@ func (c *chance) cosign(made []value.Value, kind *model.Message, message value.V
 
 // holdOut adds some messages, and others like one on its way to the agent, which it is far likelier to heed.
 func (c *chance) holdOut(to int, kind *model.Message, messages []value.Value) {
-	if c.mimics {
+	if c.mimics && !kind.IsNative() {
 		if traffic := c.Traffic(to, kind); len(traffic) > 0 {
 			messages = c.cosign(slices.Clip(messages), kind, pick(c.Random, traffic...))
 		}

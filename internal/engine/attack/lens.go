@@ -30,7 +30,7 @@ func (l lens) showing(m *model.Model, shows func(*model.Var) bool) lens {
 	l.vars = make([][]int, len(m.Roles))
 	for _, role := range m.Roles {
 		for _, v := range role.Vars {
-			if shows(v) {
+			if shows(v) && (!v.Hidden || l.focus == exact) {
 				l.vars[role.Index] = append(l.vars[role.Index], v.Index)
 			}
 		}

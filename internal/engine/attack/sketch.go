@@ -3,6 +3,8 @@ package attack
 import (
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/value"
 )
@@ -32,6 +34,9 @@ func (s *shape) add(t model.Type, v value.Value) (h uint64) {
 		}
 		return mix(3, uint64(v.Int()))
 	case model.Bool, *model.Enum:
+		if text, isText := v.Text(); isText {
+			return xxh3.HashString(text)
+		}
 		return mix(3, uint64(v.Int()))
 	case model.Optional:
 		return s.add(t.Elem, v)

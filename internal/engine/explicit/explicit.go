@@ -2,6 +2,7 @@
 package explicit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,8 +21,19 @@ import (
 // ErrNoStart is the error for a model in which nothing can happen at all.
 var ErrNoStart = errors.New("the model has no initial state")
 
+// ErrDepth stops a search at its Scope's depth.
+var ErrDepth = errors.New("the depth limit was reached")
+
+// Scope is for a search of real code, whose states often have no end.
+type Scope struct {
+	Depth      int  // runs of more steps need not be checked; 0 is no bound
+	UntilFirst bool // the first violation ends the search
+	NoCache    bool
+}
+
 // Options say what to check, and with what means.
 type Options struct {
+	Scope
 	Properties []*model.Property
 	Group      *symmetry.Group // nil for no reduction
 	After      *trace.Trace    // if it is set, the search starts at its end; there must be no Group
@@ -69,7 +81,7 @@ type Answer struct {
 // Check answers the properties, in order, and adds a result for a fault of the model. Its runs have no Why.
 func Check(m *model.Model, meter *budget.Meter, options Options) (*Answer, error) {
 	s := &search{checked: coverage{depth: -1}, decisions: map[*model.Property]*Decision{}, Options: options, meter: meter, runs: map[*model.Property]*trace.Trace{}, unsure: map[*model.Property]bool{}}
-	s.sys = system.New(m, meter, system.Options{Properties: options.Properties, Group: options.Group})
+	s.sys = system.New(m, meter, system.Options{Properties: options.Properties, Group: options.Group, NoCache: options.NoCache})
 	if options.After != nil {
 		var err error
 		if stopped := budget.Run(func() { err = s.sys.StartAfter(options.After) }); stopped != nil || err != nil {
@@ -77,7 +89,9 @@ func Check(m *model.Model, meter *budget.Meter, options Options) (*Answer, error
 		}
 	}
 	s.space = space.New(s.sys, meter, options.Workers, options.CacheBytes)
-	stopped := budget.Run(s.run)
+	var ended error
+	stopped := budget.Run(func() { ended = s.run() })
+	stopped = cmp.Or(stopped, ended)
 	sp := s.space
 	if stopped == nil && sp.Len() == 0 && !sp.StartFails {
 		if sp.StartIsCut {
@@ -104,14 +118,21 @@ func Check(m *model.Model, meter *budget.Meter, options Options) (*Answer, error
 	return &Answer{check, s.knowledge, s.decisions}, nil
 }
 
-func (s *search) run() {
+// run says why it ended early, if that leaves a question open.
+func (s *search) run() error {
 	sp, watch := s.space, s.newWatch(s.Properties)
 	if sp.Start(); sp.StartFails {
 		s.fault = sp.RunToFailure().Trace
 	}
 	for look := space.Index(firstLook); sp.Expanded < sp.Len(); {
 		if len(s.Properties) > 0 && len(s.runs) == len(s.Properties) && s.Explored == nil {
-			return
+			return nil
+		}
+		if s.UntilFirst && s.foundViolation() {
+			return errViolated
+		}
+		if s.Depth > 0 && s.checked.depth >= s.Depth {
+			return ErrDepth
 		}
 		sp.Advance(watch.visitors)
 		watch.collect()
@@ -130,6 +151,13 @@ func (s *search) run() {
 	if s.finished = true; s.Explored != nil {
 		s.Explored(s.graph())
 	}
+	return nil
+}
+
+var errViolated = errors.New("the search ended at the first violation")
+
+func (s *search) foundViolation() bool {
+	return s.fault != nil || slices.ContainsFunc(s.Properties, func(p *model.Property) bool { return p.Kind != model.Reachable && s.runs[p] != nil })
 }
 
 func (s *search) report(stage string) {
@@ -221,6 +249,10 @@ func Hints(m *model.Model, limits []result.Limit) (hints []string) {
 func NoteNeverFired(check *result.Check, handlers []*model.Handler) {
 	for _, handler := range handlers {
 		name := handler.Role.Name + "." + handler.Name
-		check.NeverFired, check.Warnings = append(check.NeverFired, name), append(check.Warnings, fmt.Sprintf("%s never fired (line %d)", name, handler.Line()))
+		warning := name + " never fired"
+		if line := handler.Line(); line > 0 {
+			warning += fmt.Sprintf(" (line %d)", line)
+		}
+		check.NeverFired, check.Warnings = append(check.NeverFired, name), append(check.Warnings, warning)
 	}
 }

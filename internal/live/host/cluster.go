@@ -26,9 +26,14 @@ import (
 // DefaultRound is the length of a lock-step round.
 const DefaultRound = 200 * time.Millisecond
 
+// DefaultHorizon is the states in a round of a live guard's prediction.
+const DefaultHorizon = 5000
+
 // Options say how nodes run. Only Plan is needed.
 type Options struct {
 	Plan *node.Plan
+	// Plans, if it is set, has one for each agent of a cluster, for code that its nodes cannot share.
+	Plans []*node.Plan
 	// Model and Settings say how the model was loaded, for the traces that its guard predicts.
 	Model    string
 	Settings trace.Settings
@@ -65,6 +70,9 @@ func StartCluster(o Options, firstPort int) (*Cluster, error) {
 	c, addresses := &Cluster{}, make([]string, len(agents))
 	for agent, member := range agents {
 		own, port := o, 0
+		if o.Plans != nil {
+			own.Plan = o.Plans[agent]
+		}
 		if firstPort != 0 {
 			port = firstPort + agent
 		}

@@ -106,7 +106,9 @@ func (n *Node) Status(ctx context.Context) (*Status, error) {
 		s := n.figures(core)
 		s.State, notes = core.State(), slices.Clone(n.notes)
 		for i, v := range core.RoleOf(n.agent).Vars {
-			s.Variables = append(s.Variables, trace.Binding{Name: v.Name, Value: core.Model.Format(v.Type, core.Vars()[i])})
+			if !v.Hidden {
+				s.Variables = append(s.Variables, trace.Binding{Name: v.Name, Value: core.Model.Format(v.Type, core.Vars()[i])})
+			}
 		}
 		return s
 	})

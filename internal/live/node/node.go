@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/synod/synod/internal/budget"
@@ -153,7 +154,13 @@ func (p *Plan) Start(now time.Duration, c Config) (*Node, error) {
 	return n, nil
 }
 
-func faultError(fault *eval.Fault) error { return &source.Error{Span: fault.Span, Cause: fault.Cause} }
+func faultError(fault *eval.Fault) error {
+	err := &source.Error{Span: fault.Span, Cause: fault.Cause}
+	if len(fault.Stack) > 0 {
+		err.Hint = "in " + strings.Join(fault.Stack, ", called by ")
+	}
+	return err
+}
 
 // Vars are the agent's variables. The caller must not change them.
 func (n *Node) Vars() []value.Value { return n.vars }
@@ -162,7 +169,9 @@ func (n *Node) Vars() []value.Value { return n.vars }
 func (n *Node) State() map[string]any {
 	state := map[string]any{}
 	for i, v := range n.role.Vars {
-		state[v.Name] = wire.JSON(n.Model, v.Type, n.vars[i])
+		if !v.Hidden {
+			state[v.Name] = wire.JSON(n.Model, v.Type, n.vars[i])
+		}
 	}
 	return state
 }

@@ -111,6 +111,8 @@ func (c *Compiler) plain(e model.Expr) Expr {
 		return c.choose(e)
 	case *model.Call:
 		return c.call(e)
+	case *model.Native:
+		return c.native(e)
 	case *model.Decimal:
 		return fixedTime(linear.FromRat(e.Value))
 	case *model.ReadParam:

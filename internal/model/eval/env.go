@@ -94,6 +94,7 @@ func (env *Env) reserve(n int64) {
 type Fault struct {
 	Span  source.Span
 	Cause string
+	Stack []string // of Go code that panicked, innermost first
 }
 
 func fail(at model.Code, format string, args ...any) {

@@ -61,16 +61,20 @@ func (c *Compiler) statement(s model.Stmt) Block {
 		return func(*Env) bool { return true }
 	case *model.SetTimer:
 		return func(env *Env) bool {
-			if s.Timer.Running != nil {
-				env.Own[s.Timer.Running.Index] = value.Bool(s.Running)
-			}
-			if s.Running && env.Timing != nil {
-				env.Timing.StartTimer(env.Self, s.Timer)
-			}
+			env.setTimer(s.Timer, s.Running)
 			return false
 		}
 	}
 	return c.setClock(s.(*model.SetClock))
+}
+
+func (env *Env) setTimer(t *model.Timer, running bool) {
+	if t.Running != nil {
+		env.Own[t.Running.Index] = value.Bool(running)
+	}
+	if running && env.Timing != nil {
+		env.Timing.StartTimer(env.Self, t)
+	}
 }
 
 // store compiles a place that can be assigned to.

@@ -1,0 +1,227 @@
+package gonode
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/synod/synod/internal/model"
+	"github.com/synod/synod/internal/value"
+)
+
+// catalogue is the keeper of a search. A handle is a hash of the node, so nodes that are alike are one state, however
+// they came about. It runs each distinct step just for the first who asks.
+type catalogue struct {
+	*runner
+	states map[key]*state
+	starts state // whose steps are the starts
+	// Those on show are read and copied, and never stepped. A spare is there to be stepped.
+	onShow, spares *shelf
+	doubting       time.Duration // spent on runs past the second
+}
+
+// state is a node as it was first reached.
+type state struct {
+	key    key
+	size   int
+	parent *state // nil after a start
+	entry
+	handle value.Value
+	shown  []value.Value
+	steps  map[event]*branch
+}
+
+// branch is a step after some of its choices: the next question, or the outcome.
+type branch struct {
+	question question
+	answers  map[int]*branch
+	outcome  *outcome
+}
+
+// A shelf has room for this many hashed bytes, which is a fraction of what the nodes take.
+const shelfBytes = 16 << 20
+
+func newCatalogue(r *runner) *catalogue {
+	return &catalogue{runner: r, states: map[key]*state{}, onShow: newShelf(shelfBytes), spares: newShelf(shelfBytes)}
+}
+
+func (c *catalogue) stateOf(handle value.Value) *state {
+	return c.states[keyIn(handle.Items()[0])]
+}
+
+func (c *catalogue) node(handle value.Value) any { return c.exhibit(c.stateOf(handle)).node }
+
+func (c *catalogue) exhibit(s *state) *machine {
+	m := c.onShow.get(s.key, s.size)
+	if m == nil {
+		m = c.rebuild(s)
+		c.onShow.put(s.key, m, s.size)
+	}
+	return m
+}
+
+func (c *catalogue) step(f model.Frame, handle value.Value, e event) *outcome {
+	from := &c.starts
+	if !e.isStart() {
+		from = c.stateOf(handle)
+	}
+	var picks []int
+	b := from.steps[e]
+	for ; b != nil && b.outcome == nil; b = b.answers[picks[len(picks)-1]] {
+		picks = append(picks, ask(f, b.question))
+	}
+	if b == nil {
+		return c.discover(f, from, e, picks)
+	}
+	if c.mode == Uncached {
+		c.compareWithKnown(e, b.outcome, c.retry(from, entry{e, picks}))
+	}
+	return b.outcome
+}
+
+// attempt is one run of a step.
+type attempt struct {
+	*effects
+	machine *machine
+	key     key
+	size    int
+}
+
+func (c *catalogue) try(from *state, e event, run func(*machine) *effects) attempt {
+	a := attempt{machine: c.fresh(from)}
+	if a.effects = run(a.machine); a.fault == nil {
+		a.key, a.size = c.hash(a.machine, e.self)
+	}
+	return a
+}
+
+func (c *catalogue) retry(from *state, e entry) attempt {
+	return c.try(from, e.event, func(m *machine) *effects { return c.repeat(m, e) })
+}
+
+// discover makes a step for the first time. Some of its choices may have been made already.
+func (c *catalogue) discover(f model.Frame, from *state, e event, picks []int) *outcome {
+	first := c.try(from, e, func(m *machine) *effects {
+		return c.run(m, e, func(n int, q question) int {
+			if n < len(picks) {
+				return min(picks[n], q.options-1)
+			}
+			return ask(f, q)
+		})
+	})
+	second := c.confirm(from, entry{e, first.picks}, first)
+	o := &outcome{effects: first.effects}
+	if first.fault == nil {
+		to := c.states[first.key]
+		if to == nil {
+			to = c.admit(from, entry{e, first.picks}, first)
+		} else {
+			c.spare(to, first.machine)
+		}
+		c.spare(to, second)
+		o.handle, o.shown, o.saved = to.handle, to.shown, first.machine.saved
+	}
+	c.record(from, e, o)
+	return o
+}
+
+func (c *catalogue) admit(parent *state, e entry, a attempt) *state {
+	s := &state{key: a.key, size: a.size, entry: e, handle: value.Of(value.Text(string(a.key[:]))), shown: c.show(a.machine.node)}
+	if !e.isStart() {
+		s.parent = parent
+	}
+	c.states[s.key] = s
+	c.onShow.put(s.key, a.machine, s.size)
+	return s
+}
+
+func (c *catalogue) record(from *state, e event, o *outcome) {
+	if from.steps == nil {
+		from.steps = map[event]*branch{}
+	}
+	if from.steps[e] == nil {
+		from.steps[e] = &branch{}
+	}
+	b := from.steps[e]
+	for i, q := range o.questions {
+		if b.answers == nil {
+			b.question, b.answers = q, map[int]*branch{}
+		}
+		if b.question != q {
+			c.undetermined(e, differing("its choices", b.question, q))
+		}
+		if b.answers[o.picks[i]] == nil {
+			b.answers[o.picks[i]] = &branch{}
+		}
+		b = b.answers[o.picks[i]]
+	}
+	if b.outcome = o; b.answers != nil {
+		c.undetermined(e, differing("its choices", b.question, "nothing"))
+	}
+}
+
+func (c *catalogue) hash(m *machine, self int) (k key, size int) {
+	digest, size, err := c.inspector.Sum(m.node)
+	if err != nil {
+		c.fail(fmt.Errorf("the state of %s cannot be hashed: %w", c.Model.Agents[self].Name, err))
+	}
+	rest := value.Append(value.Append(digest[:], value.Int(int64(self))), m.saved)
+	return xxh3.Hash128(rest).Bytes(), size + len(rest)
+}
+
+// fresh is a machine in a state, that may be changed.
+func (c *catalogue) fresh(s *state) *machine {
+	if s == &c.starts {
+		return &machine{}
+	}
+	if c.spec.Copy != nil {
+		return c.copy(c.exhibit(s))
+	}
+	for i := mostSpares - 1; i >= 0; i-- {
+		if m := c.spares.take(s.key.numbered(i), s.size); m != nil {
+			return m
+		}
+	}
+	return c.rebuild(s)
+}
+
+// Many steps change nothing, or lead to a state that is known. Their machines save as many replays.
+const mostSpares = 4
+
+func (c *catalogue) spare(s *state, m *machine) {
+	for i := 0; c.spec.Copy == nil && i < mostSpares; i++ {
+		if c.spares.get(s.key.numbered(i), s.size) == nil {
+			c.spares.put(s.key.numbered(i), m, s.size)
+			return
+		}
+	}
+}
+
+func (k key) numbered(n int) key {
+	k[0] ^= byte(n)
+	return k
+}
+
+// lineage is the states from a start to this one.
+func (s *state) lineage() (states []*state) {
+	for ; s != nil; s = s.parent {
+		states = append(states, s)
+	}
+	slices.Reverse(states)
+	return states
+}
+
+func (c *catalogue) rebuild(s *state) *machine {
+	m := &machine{}
+	for _, earlier := range s.lineage() {
+		if c.repeat(m, earlier.entry).fault != nil {
+			c.blame(s)
+		}
+	}
+	if k, _ := c.hash(m, s.self); k != s.key {
+		c.blame(s)
+	}
+	return m
+}

@@ -1,0 +1,165 @@
+package gonode
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/synod/synod/internal/live/wire"
+	"github.com/synod/synod/internal/model"
+	"github.com/synod/synod/internal/source"
+	"github.com/synod/synod/internal/value"
+)
+
+func (p *Program) declareHandlers() {
+	if p.spec.Network == model.Lockstep {
+		p.declareRound()
+		return
+	}
+	starting := spanOfMethod(p.spec.NodeType, "Start")
+	waits := &model.Binary{Node: model.Node{Of: model.Bool{}}, Op: model.NotEqual, X: read(p.unsent), Y: constant(p.unsent.Type, value.Of())}
+	p.addHandler(&model.Handler{Span: starting, Name: startName, Trigger: model.OnAction, Guard: waits}, nil)
+	p.addHandler(&model.Handler{Span: starting, Name: "restart", Trigger: model.OnRestart}, nil)
+	receiving := spanOfMethod(p.spec.NodeType, "Receive")
+	for _, k := range p.kinds {
+		bound := &model.Local{Name: "message", Type: k.Message}
+		p.addHandler(&model.Handler{Span: receiving, Name: k.Name, Trigger: model.OnMessage, Message: k.Message, Bound: bound},
+			func(f model.Frame, args []value.Value) { p.receive(f, k.Index, args[0]) }, use(bound))
+	}
+	timing := spanOfMethod(p.spec.NodeType, "Timeout")
+	for i, t := range p.timers {
+		p.addHandler(&model.Handler{Span: timing, Name: t.Name, Trigger: model.OnTimer, Timer: t, Guard: read(t.Running)},
+			func(f model.Frame, _ []value.Value) { p.timeOut(f, i) })
+	}
+	for i, a := range p.spec.Actions {
+		p.declareAction(i, a)
+	}
+}
+
+// addHandler gives a handler a body that does something, or nothing, and then sends all that is unsent.
+func (p *Program) addHandler(h *model.Handler, do func(model.Frame, []value.Value), args ...model.Expr) {
+	h.Role, h.Body = p.role, p.body(func(f model.Frame, args []value.Value) {
+		if do != nil {
+			do(f, args)
+		}
+		p.flush(f, nil)
+	}, args...)
+	p.role.Handlers = append(p.role.Handlers, h)
+}
+
+func (p *Program) body(do func(model.Frame, []value.Value), args ...model.Expr) []model.Stmt {
+	return []model.Stmt{&model.Assign{Target: read(p.handle), Value: native(source.Span{}, p.handle.Type, func(f model.Frame, args []value.Value) value.Value {
+		do(f, args)
+		return f.Vars()[p.handle.Index]
+	}, args...)}}
+}
+
+func (p *Program) declareAction(index int, a Action) {
+	h := &model.Handler{Span: spanOf(a.Source), Name: a.Name, Trigger: model.OnAction, External: true, Fairness: model.Unfair}
+	var args []model.Expr
+	if len(a.Args) > 0 {
+		// A check tries the given arguments as the stand-ins of an opaque type, and a live node takes any text.
+		param := &model.Local{Name: "arg", Type: &model.Enum{Opaque: true, Values: a.Args}}
+		h.Params, args = []model.Binder{{Local: param, Domain: &model.Universe{Node: model.Node{Of: model.Set{Elem: param.Type}}}}}, []model.Expr{use(param)}
+	}
+	if a.When != nil {
+		name := "When of the action " + a.Name
+		h.Guard = native(spanAt("", 0, name), model.Bool{}, func(f model.Frame, handles []value.Value) (enabled value.Value) {
+			p.consult(f, name, handles, func(nodes []any) { enabled = value.Bool(a.When(nodes[0])) })
+			return enabled
+		}, read(p.handle))
+	}
+	p.addHandler(h, func(f model.Frame, args []value.Value) {
+		e := event{trigger: requested, index: index}
+		for _, arg := range args {
+			var isText bool
+			if e.text, isText = arg.Text(); !isText {
+				e.text = a.Args[arg.Int()]
+			}
+		}
+		p.step(f, e)
+	}, args...)
+}
+
+// declareRound has each node send what it has to, receive in order of sender, and then see each running timer run out.
+func (p *Program) declareRound() {
+	var inboxes []model.Expr
+	for _, k := range p.kinds {
+		inboxes = append(inboxes, &model.Inbox{Node: model.Node{Of: model.Set{Elem: k.Message}}, Message: k.Message})
+	}
+	type arrival struct {
+		kind    int
+		message value.Value
+	}
+	phase := &model.Phase{Name: "step", Send: p.body(p.flush), Receive: p.body(func(f model.Frame, inboxes []value.Value) {
+		var arrivals []arrival
+		for kind, inbox := range inboxes {
+			for _, message := range inbox.Items() {
+				arrivals = append(arrivals, arrival{kind, message})
+			}
+		}
+		slices.SortStableFunc(arrivals, func(a, b arrival) int { return cmp.Compare(a.message.Items()[0].Int(), b.message.Items()[0].Int()) })
+		for _, a := range arrivals {
+			p.receive(f, a.kind, a.message)
+		}
+		for i, t := range p.timers {
+			if f.Vars()[t.Running.Index].Bool() {
+				p.timeOut(f, i)
+			}
+		}
+	}, inboxes...)}
+	p.Model.Phases, p.role.Phases = []string{phase.Name}, []*model.Phase{phase}
+}
+
+func (p *Program) start(f model.Frame, _ []value.Value) value.Value {
+	vars := f.Vars()
+	e := event{trigger: started, text: string(wire.Append(nil, storageType, vars[p.storage.Index]))}
+	if vars[p.booted.Index].Bool() {
+		e.trigger = restarted
+	}
+	vars[p.booted.Index] = value.Bool(true)
+	p.step(f, e)
+	return vars[p.handle.Index]
+}
+
+func (p *Program) receive(f model.Frame, kind int, message value.Value) {
+	p.step(f, event{trigger: received, index: kind, from: int(message.Items()[0].Int()), text: textOf(message.Items()[1])})
+}
+
+func (p *Program) timeOut(f model.Frame, timer int) {
+	f.SetTimer(p.timers[timer], false)
+	p.step(f, event{trigger: timedOut, index: timer})
+}
+
+// step gives an event to the frame's node, and writes what comes of it to the variables.
+func (p *Program) step(f model.Frame, e event) {
+	var o *outcome
+	vars := f.Vars()
+	e.self = f.Agent()
+	p.runner.enter(f, func() { o = p.keeper.step(f, vars[p.handle.Index], e) })
+	if o.fault != nil {
+		f.Fail(o.fault.at, o.fault.cause, o.fault.stack)
+	}
+	vars[p.handle.Index], vars[p.storage.Index] = o.handle, o.saved
+	for i, v := range p.shown {
+		vars[v.Index] = o.shown[i]
+	}
+	for i, set := range o.timers {
+		if set != leftAlone {
+			f.SetTimer(p.timers[i], set == timerStarted)
+		}
+	}
+	unsent := slices.Clip(vars[p.unsent.Index].Items())
+	for _, s := range o.sends {
+		unsent = append(unsent, value.Of(value.Int(int64(s.to)), value.Int(int64(s.kind)), value.Text(s.body)))
+	}
+	vars[p.unsent.Index] = value.Of(unsent...)
+}
+
+func (p *Program) flush(f model.Frame, _ []value.Value) {
+	vars := f.Vars()
+	for _, letter := range vars[p.unsent.Index].Items() {
+		fields := letter.Items()
+		f.Post(int(fields[0].Int()), p.kinds[fields[1].Int()].Message, value.Of(value.Int(int64(f.Agent())), fields[2]))
+	}
+	vars[p.unsent.Index] = value.Of()
+}

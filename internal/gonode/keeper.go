@@ -1,0 +1,81 @@
+package gonode
+
+import (
+	"encoding/binary"
+
+	"github.com/synod/synod/internal/model"
+	"github.com/synod/synod/internal/value"
+)
+
+// keeper turns handles back into nodes. Its methods must run inside runner.enter.
+type keeper interface {
+	// step is what an event does to the node with a handle, which a start does not read.
+	step(f model.Frame, from value.Value, e event) *outcome
+	// node may be read, and lasts until the next step.
+	node(handle value.Value) any
+}
+
+// outcome is the end of a step. After a fault it has only its effects.
+type outcome struct {
+	*effects
+	handle, saved value.Value
+	shown         []value.Value // parallel to Program.shown
+}
+
+// key tells the states of nodes apart.
+type key [16]byte
+
+// keyIn is the key that some text begins with.
+func keyIn(text value.Value) (k key) {
+	if size, _ := text.TextSize(); size >= len(k) {
+		words := text.Items()
+		binary.LittleEndian.PutUint64(k[:8], uint64(words[1].Int()))
+		binary.LittleEndian.PutUint64(k[8:], uint64(words[2].Int()))
+	}
+	return k
+}
+
+// ask puts a node's question to the step.
+func ask(f model.Frame, q question) int {
+	at := &model.Const{Node: model.Node{Span: spanAt("", 1, q.name), Of: model.AnyInt()}}
+	return int(f.Pick(at, int64(q.options)))
+}
+
+// shelf keeps the machines that were last used, up to about twice its room. The rest can be made again.
+type shelf struct {
+	recent, older map[key]*machine
+	used, room    int
+}
+
+func newShelf(room int) *shelf { return &shelf{recent: map[key]*machine{}, room: room} }
+
+func (s *shelf) put(k key, m *machine, size int) {
+	if s.used += size; s.used > s.room {
+		s.older, s.recent, s.used = s.recent, map[key]*machine{}, size
+	}
+	s.recent[k] = m
+}
+
+// take is nil if the machine is not there.
+func (s *shelf) take(k key, size int) *machine {
+	m, isRecent := s.recent[k]
+	if isRecent {
+		s.used -= size
+	} else {
+		m = s.older[k]
+	}
+	delete(s.recent, k)
+	delete(s.older, k)
+	return m
+}
+
+// get leaves it there.
+func (s *shelf) get(k key, size int) *machine {
+	m := s.recent[k]
+	if m == nil {
+		if m = s.take(k, size); m != nil {
+			s.put(k, m, size)
+		}
+	}
+	return m
+}

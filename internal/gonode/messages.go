@@ -1,0 +1,80 @@
+package gonode
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/synod/synod/internal/govalue"
+	"github.com/synod/synod/internal/model"
+	"github.com/synod/synod/internal/source"
+)
+
+// kind is a Go type of message.
+type kind struct {
+	*model.Message
+	goType reflect.Type
+}
+
+func (p *Program) declareMessages() error {
+	types := []reflect.Type{p.spec.Message}
+	if p.spec.Message.Kind() == reflect.Interface {
+		types = nil
+		for _, t := range p.spec.Types {
+			if t.Implements(p.spec.Message) {
+				types = append(types, t)
+			}
+		}
+	}
+	var names []string
+	for i, t := range types {
+		message := &model.Message{
+			Name: cmp.Or(govalue.TypeName(t), "Message"), Index: i,
+			Fields: []model.Field{{Name: "from", Type: model.Agent{Role: p.role}}, {Name: "body", Type: verbatim}},
+		}
+		p.kinds, p.Model.Messages, names = append(p.kinds, kind{message, t}), append(p.Model.Messages, message), append(names, message.Name)
+	}
+	return checkNames("types of message", names)
+}
+
+// seal writes a message as a trace shows it after its name. No node then shares memory with another.
+func (p *Program) seal(message any) (index int, body string, err error) {
+	t := reflect.TypeOf(message)
+	for i, k := range p.kinds {
+		if k.goType == t {
+			if body, err = p.format(message); !strings.HasPrefix(body, "{") {
+				body = "(" + body + ")"
+			}
+			return i, body, err
+		}
+	}
+	if t == nil {
+		return 0, "", errors.New("it is nil")
+	}
+	return 0, "", unknownType(t)
+}
+
+func (p *Program) format(v any) (string, error) {
+	text, err := p.codec.Format(v)
+	if unknown, ok := errors.AsType[*govalue.UnknownTypeError](err); ok {
+		return "", unknownType(unknown.Type)
+	}
+	return text, err
+}
+
+func unknownType(t reflect.Type) error {
+	return &source.Error{Cause: fmt.Sprintf("Synod could not read a %v back", t), Hint: "add a value of that type to System.Types"}
+}
+
+func (p *Program) open(index int, body string) (any, error) {
+	if inner, wrapped := strings.CutPrefix(body, "("); wrapped {
+		body = strings.TrimSuffix(inner, ")")
+	}
+	message := reflect.New(p.kinds[index].goType)
+	if err := p.codec.Parse(body, message.Interface()); err != nil {
+		return nil, fmt.Errorf("the message is no %v: %w", p.kinds[index].goType, err)
+	}
+	return message.Elem().Interface(), nil
+}

@@ -1,0 +1,82 @@
+package gonode
+
+import (
+	"fmt"
+	"path"
+	"reflect"
+	"runtime"
+	"strings"
+
+	"github.com/synod/synod/internal/source"
+)
+
+// spanAt is some text on a line of a file. The file is not read, so a trace is the same wherever the program runs.
+func spanAt(file string, line int, text string) source.Span {
+	before := max(line-1, 0)
+	return source.Span{File: source.NewFile(path.Base(file), strings.Repeat("\n", before)+text), Start: before, End: before + len(text)}
+}
+
+// spanOf is where a function begins, or no place if the compiler made it.
+func spanOf(function any) source.Span {
+	f := runtime.FuncForPC(reflect.ValueOf(function).Pointer())
+	if file, line := f.FileLine(f.Entry()); !strings.HasPrefix(file, "<") {
+		return spanAt(file, line, path.Base(f.Name()))
+	}
+	return source.Span{}
+}
+
+func spanOfMethod(t reflect.Type, name string) source.Span {
+	if method, found := t.MethodByName(name); found && method.Func.IsValid() {
+		return spanOf(method.Func.Interface())
+	}
+	return source.Span{}
+}
+
+var (
+	ownPackage  = reflect.TypeFor[Spec]().PkgPath()
+	rootPackage = strings.TrimSuffix(ownPackage, "/internal/gonode")
+	outermost   = ownPackage + ".(*runner).protect"
+)
+
+const maxFrames = 40
+
+// userStack is the user's part of the stack of a panic that is being recovered, and the place of its innermost frame.
+func userStack() (at source.Span, stack []string) {
+	callers := make([]uintptr, 4*maxFrames)
+	frames, panicked := runtime.CallersFrames(callers[:runtime.Callers(0, callers)]), false
+	for frame, more := frames.Next(); more && frame.Function != outermost && len(stack) < maxFrames; frame, more = frames.Next() {
+		if panicked = panicked || frame.Function == "runtime.gopanic"; !panicked || isPlumbing(frame.Function) {
+			continue
+		}
+		if len(stack) == 0 {
+			at = spanAt(frame.File, frame.Line, path.Base(frame.Function))
+		}
+		stack = append(stack, fmt.Sprintf("%s (%s:%d)", path.Base(frame.Function), path.Base(frame.File), frame.Line))
+	}
+	return at, stack
+}
+
+func isPlumbing(function string) bool {
+	for _, prefix := range []string{"runtime.", "internal/", ownPackage + ".", rootPackage + "."} {
+		if strings.HasPrefix(function, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// stuckStack is where a goroutine that is in a runner's call has got to.
+func stuckStack(r *runner) (stack []string) {
+	dump := make([]byte, 4<<20)
+	for goroutine := range strings.SplitSeq(string(dump[:runtime.Stack(dump, true)]), "\n\n") {
+		inner, _, found := strings.Cut(goroutine, fmt.Sprintf("\n%s(%p", outermost, r))
+		// After the heading, each frame is a call and then its place.
+		for lines := strings.Split(inner, "\n")[1:]; found && len(lines) >= 2 && len(stack) < maxFrames; lines = lines[2:] {
+			function := lines[0][:max(0, strings.LastIndex(lines[0], "("))]
+			if place, _, _ := strings.Cut(strings.TrimSpace(lines[1]), " +0x"); !isPlumbing(function) {
+				stack = append(stack, fmt.Sprintf("%s (%s)", path.Base(function), path.Base(place)))
+			}
+		}
+	}
+	return stack
+}

@@ -1,0 +1,192 @@
+package gonode
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/synod/synod/internal/live/wire"
+	"github.com/synod/synod/internal/model"
+	"github.com/synod/synod/internal/value"
+)
+
+// machine is a node with what it has saved.
+type machine struct {
+	node  any
+	saved value.Value
+}
+
+// runner calls the user's code, from one goroutine at a time, since real code has globals that it does not lock.
+type runner struct {
+	*Program
+	env      Env
+	turn     chan struct{} // holds an item while a goroutine has the runner
+	activity atomic.Pointer[activity]
+	passing  any // a panic that is on its way through the user's code
+
+	failing sync.Once
+	failed  chan struct{}
+	failure error // to be read once failed is closed
+}
+
+// activity is a call of the user's code: a handler, or else what the name says.
+type activity struct {
+	name  string
+	event event
+}
+
+func (r *runner) name(a *activity) string {
+	if a.name != "" {
+		return a.name
+	}
+	return r.describe(a.event)
+}
+
+func (r *runner) noteFailure(err error) {
+	r.failing.Do(func() {
+		r.failure = err
+		close(r.failed)
+	})
+}
+
+// fail ends the job, since its answer could not be trusted.
+func (r *runner) fail(err error) {
+	r.noteFailure(err)
+	panic(err)
+}
+
+// Err is why the code cannot be run any more, or nil.
+func (r *runner) Err() error {
+	select {
+	case <-r.failed:
+		return r.failure
+	default:
+		return nil
+	}
+}
+
+// enter does some work with the runner, on behalf of a step.
+func (r *runner) enter(f model.Frame, work func()) {
+	select {
+	case r.turn <- struct{}{}:
+	case <-r.failed:
+		f.Abandon(r.failure)
+	}
+	defer func() {
+		if <-r.turn; r.Err() != nil {
+			_ = recover()
+			f.Abandon(r.failure)
+		}
+	}()
+	if r.Err() == nil {
+		work()
+	}
+}
+
+// outside calls back from the user's code, which can then neither be blamed for a panic nor stop it.
+func (r *runner) outside(work func()) {
+	defer func() {
+		if thrown := recover(); thrown != nil {
+			r.passing = thrown
+			panic(thrown)
+		}
+	}()
+	work()
+}
+
+// protect calls the user's code. It is never inlined, since stacks are cut at it.
+//
+//go:noinline
+func (r *runner) protect(a *activity, code func()) (caught *fault) {
+	returned := false
+	r.activity.Store(a)
+	defer func() {
+		r.activity.Store(nil)
+		if r.env.call = nil; r.mode == direct {
+			return
+		}
+		thrown, passing := recover(), r.passing
+		switch r.passing = nil; {
+		case r.Err() != nil:
+			panic(r.failure)
+		case passing != nil:
+			panic(passing)
+		case thrown != nil:
+			caught = &fault{cause: fmt.Sprint("panic: ", thrown)}
+			caught.at, caught.stack = userStack()
+		case !returned:
+			r.noteFailure(errors.New(r.name(a) + " ended its goroutine, as t.Fatal does: panic instead, or return an invariant's error"))
+		}
+	}()
+	code()
+	returned = true
+	return nil
+}
+
+// must calls code of the user's that is no part of the protocol, so that its panic is no violation.
+func (r *runner) must(name string, code func()) {
+	if caught := r.protect(&activity{name: name}, code); caught != nil {
+		r.fail(fmt.Errorf("%s fails with %s", name, caught))
+	}
+}
+
+func (f *fault) String() string { return withStack(f.cause, f.stack) }
+
+func withStack(text string, stack []string) string {
+	for _, frame := range stack {
+		text += "\n  in " + frame
+	}
+	return text
+}
+
+// run calls a handler. At a start it makes the machine, and otherwise changes it.
+func (r *runner) run(m *machine, e event, choose chooser) *effects {
+	c := &call{event: e, machine: m, choose: choose}
+	c.timers = make([]setting, len(r.spec.Timers))
+	code, err := r.handler(m, e)
+	if err != nil {
+		return &effects{fault: &fault{cause: err.Error()}}
+	}
+	r.env.call = c
+	c.fault = r.protect(&activity{event: e}, code)
+	// The order in which a step sends to different nodes means nothing, so it may be that of a map.
+	slices.SortStableFunc(c.sends, func(a, b send) int { return cmp.Compare(a.to, b.to) })
+	return &c.effects
+}
+
+func (r *runner) handler(m *machine, e event) (func(), error) {
+	switch e.trigger {
+	case started, restarted:
+		saved := &wire.Reader{Model: r.Model, Rest: []byte(e.text)}
+		m.saved = saved.Value(storageType)
+		return func() {
+			m.node = r.spec.New(e.self)
+			r.spec.Start(m.node, &r.env, e.trigger == restarted)
+		}, saved.End()
+	case received:
+		message, err := r.open(e.index, e.text)
+		return func() { r.spec.Receive(m.node, &r.env, e.from, message) }, err
+	case timedOut:
+		return func() { r.spec.Timeout(m.node, &r.env, r.spec.Timers[e.index].Name) }, nil
+	}
+	return func() { r.spec.Actions[e.index].Do(m.node, &r.env, e.text) }, nil
+}
+
+// repeat runs an entry again. Where the code strays from it, it takes the first option.
+func (r *runner) repeat(m *machine, e entry) *effects {
+	return r.run(m, e.event, func(n int, q question) int {
+		if n < len(e.picks) && uint(e.picks[n]) < uint(q.options) {
+			return e.picks[n]
+		}
+		return 0
+	})
+}
+
+func (r *runner) copy(m *machine) *machine {
+	twin := &machine{saved: m.saved}
+	r.must("System.Copy", func() { twin.node = r.spec.Copy(m.node) })
+	return twin
+}

@@ -1,0 +1,161 @@
+// Package gonode makes a model of a user's Go code, so that all that runs a model runs the code too.
+//
+// A node is an agent whose handlers are model.Native. Its state is a handle in a hidden variable, from which a keeper can
+// get the node back: a hash in a search, and a list of its events where it has to travel.
+package gonode
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/token"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/synod/synod/internal/model"
+	"github.com/synod/synod/internal/source"
+)
+
+// Spec is a system of Go nodes, with its types erased.
+type Spec struct {
+	Nodes             int
+	NodeType, Message reflect.Type
+	Types             []reflect.Type // that interfaces may hold
+
+	New     func(id int) any
+	Start   func(node any, env *Env, restarted bool)
+	Receive func(node any, env *Env, from int, message any)
+	Timeout func(node any, env *Env, timer string)
+	Copy    func(node any) any // or nil
+
+	Timers                    []Timer
+	Actions                   []Action
+	Invariants, Goals, Limits []Condition
+	Shown                     []Variable // nil for the node's own fields
+	Ignore                    []string
+
+	Network  model.NetworkKind
+	Faults   map[model.FaultKind]int
+	InFlight int
+	Patience time.Duration
+}
+
+// Timer runs out between Min and Max after it starts.
+type Timer struct {
+	Name     string
+	Min, Max time.Duration
+}
+
+// Action is a request from outside.
+type Action struct {
+	Name   string
+	Args   []string
+	When   func(node any) bool // or nil
+	Do     func(node any, env *Env, arg string)
+	Source any // the user's function
+}
+
+// Condition is about all the nodes. Its error says why it is false.
+type Condition struct {
+	Name   string
+	Test   func(nodes []any) error
+	Source any
+}
+
+// Variable is what a trace shows of a node.
+type Variable struct {
+	Name string
+	Read func(node any) any
+}
+
+// The limits of a system, and of one step.
+const (
+	MaxNodes   = 1024
+	maxSends   = 1 << 16
+	maxChoices = 1 << 10
+)
+
+const (
+	roleName        = "Node"
+	startName       = "start"
+	defaultPatience = 10 * time.Second
+)
+
+func (s *Spec) validate() error {
+	switch {
+	case s.Nodes < 1 || s.Nodes > MaxNodes:
+		return fmt.Errorf("System.Nodes is %d, and must be from 1 to %d", s.Nodes, MaxNodes)
+	case s.InFlight < 0 || s.Patience < 0:
+		return errors.New("System.InFlight and System.Patience cannot be negative")
+	case !slices.Contains(model.NetworkKinds(), s.Network):
+		return fmt.Errorf("System.Network is %q, and must be one of %v", s.Network, model.NetworkKinds())
+	case s.Network == model.Lockstep && len(s.Actions) > 0:
+		return errors.New("System.Actions are not supported on a lock-step network: let a node choose its input with Env.Choose")
+	}
+	for kind, most := range s.Faults {
+		if !slices.Contains(model.FaultKinds(), kind) {
+			return fmt.Errorf("System.Faults has %q, and the faults are %v", kind, model.FaultKinds())
+		}
+		if most < 0 || most >= s.Nodes && most > 0 && kind != model.Restart {
+			return fmt.Errorf("System.Faults has %d for %s: it cannot be negative, and some node must stay correct", most, kind)
+		}
+	}
+	return cmp.Or(s.validateEvents(), s.validateProperties())
+}
+
+func (s *Spec) validateEvents() error {
+	var timers, actions []string
+	for _, t := range s.Timers {
+		if t.Min < 0 || t.Max < t.Min {
+			return fmt.Errorf("the timer %s runs out from %v to %v, which is no range of durations", t.Name, t.Min, t.Max)
+		}
+		timers = append(timers, t.Name)
+	}
+	for _, a := range s.Actions {
+		if a.Name == startName {
+			return fmt.Errorf("an action cannot be named %s, which traces use for what Start sends", startName)
+		}
+		if twice, found := repeated(a.Args); found {
+			return fmt.Errorf("the action %s has the argument %q twice", a.Name, twice)
+		}
+		actions = append(actions, a.Name)
+	}
+	return cmp.Or(checkNames("timers", timers), checkNames("actions", actions))
+}
+
+func (s *Spec) validateProperties() error {
+	var names []string
+	for _, c := range slices.Concat(s.Invariants, s.Goals) {
+		if names = append(names, c.Name); c.Name == "" {
+			return errors.New("an invariant or a goal has no name")
+		}
+	}
+	if twice, found := repeated(names); found {
+		return fmt.Errorf("%s names both an invariant and a goal", twice)
+	}
+	return nil
+}
+
+func checkNames(what string, names []string) error {
+	for _, name := range names {
+		if !token.IsIdentifier(name) && !token.IsKeyword(name) {
+			return &source.Error{Cause: fmt.Sprintf("%q cannot name one of the %s", name, what), Hint: "use letters, digits and _"}
+		}
+	}
+	if twice, found := repeated(names); found {
+		return fmt.Errorf("two of the %s are named %s", what, twice)
+	}
+	return nil
+}
+
+func repeated(names []string) (string, bool) {
+	seen := map[string]bool{}
+	for _, name := range names {
+		if seen[name] {
+			return name, true
+		}
+		seen[name] = true
+	}
+	return "", false
+}

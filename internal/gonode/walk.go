@@ -1,0 +1,169 @@
+package gonode
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/live/program"
+	"github.com/synod/synod/internal/model"
+	"github.com/synod/synod/internal/model/eval"
+	"github.com/synod/synod/internal/trace"
+	"github.com/synod/synod/internal/value"
+)
+
+// Walk makes each call of a run once, in order, on this goroutine, and then reads the invariant that it was saved for.
+// It recovers no panic, and takes the trace's word for what the network did.
+func Walk(spec Spec, saved *trace.File, after func(steps int)) (err error) {
+	p, err := New(spec, direct)
+	if err != nil {
+		return err
+	}
+	w := &walker{Program: p, code: program.Compile(p.Model, eval.NewCompiler(p.Model)).NewRunner(budget.Unlimited()), vars: make([][]value.Value, spec.Nodes)}
+	abandoned := budget.Run(func() {
+		for i, step := range slices.Concat([]trace.Step{saved.Trace.Start}, saved.Trace.Steps) {
+			if err = w.take(&step); err != nil {
+				err = fmt.Errorf("step %d: %w", i, err)
+				return
+			}
+			after(i)
+		}
+		err = w.judge(saved.Property)
+	})
+	return errors.Join(abandoned, err)
+}
+
+type walker struct {
+	*Program
+	code *program.Runner
+	vars [][]value.Value
+}
+
+func (w *walker) judge(invariant string) (err error) {
+	at := slices.IndexFunc(w.spec.Invariants, func(c Condition) bool { return c.Name == invariant })
+	if at < 0 || slices.ContainsFunc(w.vars, func(vars []value.Value) bool { return vars == nil }) {
+		return nil
+	}
+	var handles []value.Value
+	for _, vars := range w.vars {
+		handles = append(handles, vars[w.handle.Index])
+	}
+	w.consult(w.code.Env.Frame(), invariant, handles, func(nodes []any) { err = w.spec.Invariants[at].Test(nodes) })
+	if err != nil {
+		return fmt.Errorf("%s is violated: %w", invariant, err)
+	}
+	return nil
+}
+
+func (w *walker) take(step *trace.Step) error {
+	if step.Agent == "" {
+		if w.code.Turn(step.Round, 0); step.Kind == trace.Round && len(w.Model.Phases) == 0 {
+			return errors.New("it is a round, and the network is not lock-step")
+		}
+		for _, part := range step.Parts {
+			part.Snapshot = step.Snapshot
+			if err := w.take(&part); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	agent, err := program.AgentNamed(w.Model, step.Agent)
+	if err != nil {
+		return err
+	}
+	if w.vars[agent] == nil && step.Kind != trace.Start {
+		return fmt.Errorf("the trace does not start %s", step.Agent)
+	}
+	o, err := w.outcome(agent, step)
+	if o.Fault != nil {
+		return errors.New(o.Fault.Cause)
+	}
+	if o.Vars != nil {
+		w.vars[agent] = o.Vars
+	}
+	return err
+}
+
+func (w *walker) outcome(agent int, step *trace.Step) (o program.Outcome, err error) {
+	vars, choices, role := w.vars[agent], step.Choices, w.code.Roles[0]
+	choose := func(c eval.Choice) (picked int64) {
+		if len(choices) > 0 {
+			picked, _ = strconv.ParseInt(choices[0].Value, 10, 64)
+			choices = choices[1:]
+		}
+		return min(max(picked, 0), c.Options.Size-1)
+	}
+	e := &program.Event{Kind: step.Kind, Agent: agent}
+	if e.Letters, err = w.lettersOf(step); err != nil {
+		return o, err
+	}
+	switch step.Kind {
+	case trace.Start:
+		if step.Snapshot {
+			return w.restore(step)
+		}
+		return w.code.Boot(agent, nil, false, choose), nil
+	case trace.Restart:
+		return w.code.Boot(agent, map[*model.Var]value.Value{w.storage: vars[w.storage.Index], w.booted: value.Bool(true)}, true, choose), nil
+	case trace.Send, trace.Deliver:
+		if w.code.Env.Round < 1 || len(w.Model.Phases) == 0 {
+			return o, errors.New("it is half of a round, outside any")
+		}
+		return w.code.Half(vars, e, choose), nil
+	case trace.Receive:
+		if len(e.Letters) == 1 && len(w.Model.Phases) == 0 {
+			e.Handler = role.Takers[e.Letters[0].Kind.Index][0]
+		}
+	case trace.Action, trace.Timer:
+		handlers := map[trace.Kind][]*program.Handler{trace.Action: role.Actions, trace.Timer: role.Timers}[step.Kind]
+		if at := slices.IndexFunc(handlers, func(h *program.Handler) bool { return h.Name == step.Name && len(h.Params) == len(step.Args) }); at >= 0 {
+			e.Handler = handlers[at]
+		}
+		for _, arg := range step.Args {
+			if text, err := strconv.Unquote(arg.Value); err == nil && !w.isStandIn(step.Name, arg.Value) {
+				arg.Value = text
+			}
+			e.Args = append(e.Args, value.Text(arg.Value))
+		}
+	default:
+		return o, nil
+	}
+	if e.Handler == nil {
+		return o, fmt.Errorf("the system has no %s %s", step.Kind, step.Name)
+	}
+	return w.code.Run(vars, e, choose), nil
+}
+
+func (w *walker) isStandIn(action, arg string) bool {
+	return slices.ContainsFunc(w.spec.Actions, func(a Action) bool { return a.Name == action && slices.Contains(a.Args, arg) })
+}
+
+func (w *walker) lettersOf(step *trace.Step) (letters []program.Letter, err error) {
+	for _, told := range step.Received {
+		at := slices.IndexFunc(w.kinds, func(k kind) bool { return k.Name == model.NameOfMessage(told.Text) })
+		if at < 0 {
+			return nil, fmt.Errorf("the system has no message such as %s", told.Text)
+		}
+		letter := program.Letter{Kind: w.kinds[at].Message}
+		if letter.Message, err = w.Model.Parse(letter.Kind, told.Text+" from "+told.From); err != nil {
+			return nil, err
+		}
+		if told.Fate == "" {
+			letters = append(letters, letter)
+		}
+	}
+	return letters, nil
+}
+
+func (w *walker) restore(part *trace.Step) (o program.Outcome, err error) {
+	o.Vars = make([]value.Value, len(w.role.Vars))
+	for _, change := range part.Changes {
+		if at := slices.IndexFunc(w.role.Vars, func(v *model.Var) bool { return v.Name == change.Var }); at >= 0 && err == nil {
+			o.Vars[at], err = w.Model.Parse(w.role.Vars[at].Type, change.New)
+		}
+	}
+	return o, err
+}

@@ -1,0 +1,41 @@
+// Package node is what Go code implements to be checked, attacked and run by Synod. It imports nothing.
+package node
+
+// Node is one participant of a protocol whose messages are of type M.
+//
+// Its methods must be deterministic, must not block, and must reach the world through their Env alone. Each call is one
+// atomic step: what it sends and saves takes effect when it returns.
+type Node[M any] interface {
+	// Start is the first call of a new node. After a restart, nothing is left of the old one but what it saved.
+	Start(env Env[M], restarted bool)
+	// Receive handles a message.
+	Receive(env Env[M], from int, message M)
+	// Timeout handles a timer that has run out.
+	Timeout(env Env[M], timer string)
+}
+
+// Env is a node's world. A node may keep it, but may use it only while Synod is calling the node.
+type Env[M any] interface {
+	// Self is the node's own number, from 0 to Nodes()-1.
+	Self() int
+	// Nodes is how many there are.
+	Nodes() int
+
+	// Send sends a copy of a message to a node, which may be this one.
+	Send(to int, message M)
+	// Broadcast sends it to every other node.
+	Broadcast(message M)
+
+	// StartTimer starts a declared timer afresh. It runs out once.
+	StartTimer(name string)
+	// StopTimer stops one, if it is running.
+	StopTimer(name string)
+
+	// Choose is a number from 0 to options-1. A check tries each, and a live node draws one. Traces show it under the name.
+	Choose(name string, options int) int
+
+	// Save keeps a copy of a value across restarts. A nil value deletes the key.
+	Save(key string, value any)
+	// Load fills a pointer's target with what was saved, and reports whether there was anything.
+	Load(key string, into any) bool
+}

@@ -1,0 +1,147 @@
+// Package synodtest makes a test of a [synod.System] or a [synod.Model].
+//
+// A test that finds a violation fails with its trace, and saves that under testdata/synod. From then on the test
+// replays it first, as the subtest "saved". With the flag -synod.debug it does only that, and makes each call of a
+// System's code just once, in order, so that a debugger's breakpoints follow the trace.
+package synodtest
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/synod/synod"
+)
+
+var debugging = flag.Bool("synod.debug", false, "only walk through the saved traces, calling each handler once")
+
+// Subject is a *synod.System or a *synod.Model.
+type Subject interface {
+	Check(context.Context, synod.CheckOptions) (*synod.Report, error)
+	Attack(context.Context, synod.AttackOptions) (*synod.Report, error)
+	Replay(context.Context, *synod.Trace) (*synod.Report, error)
+}
+
+// Check fails the test if a property is violated, with a shortest trace. It also fails if the search is cut short by
+// anything but a System's Depth.
+func Check(t *testing.T, s Subject, o synod.CheckOptions) *synod.Report {
+	t.Helper()
+	r := hunt(t, s, func(ctx context.Context) (*synod.Report, error) { return s.Check(ctx, o) })
+	if r.Verdict() != synod.Holds && !r.AtDepth {
+		t.Fatalf("the check has no verdict; bound it with Limits, InFlight or Depth\n%v", r)
+	}
+	t.Log(r)
+	return r
+}
+
+// Attack fails the test if an adversary finds a violation, or is stopped before it has spent its budget.
+func Attack(t *testing.T, s Subject, o synod.AttackOptions) *synod.Report {
+	t.Helper()
+	r := hunt(t, s, func(ctx context.Context) (*synod.Report, error) { return s.Attack(ctx, o) })
+	if r.Stopped != "" || r.Episodes == 0 {
+		t.Fatalf("the attack was cut short\n%v", r)
+	}
+	t.Log(r)
+	return r
+}
+
+func hunt(t *testing.T, s Subject, search func(context.Context) (*synod.Report, error)) *synod.Report {
+	t.Helper()
+	ctx, dir := t.Context(), folderOf(t)
+	if deadline, ok := t.Deadline(); ok {
+		// A search that ends by itself says how far it came, and one that go test kills does not.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*9/10)
+		defer cancel()
+	}
+	if !replayAll(ctx, t, s, dir) {
+		t.FailNow()
+	}
+	if *debugging {
+		t.Skip("-synod.debug leaves out the search")
+	}
+	r, err := search(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.Verdict() == synod.Violated {
+		t.Fatalf("%v%s", r, save(t, dir, r.Counterexample()))
+	}
+	return r
+}
+
+// folderOf has a level for each subtest, with a name that any file system takes.
+func folderOf(t *testing.T) string {
+	dir := filepath.Join("testdata", "synod")
+	for name := range strings.SplitSeq(t.Name(), "/") {
+		dir = filepath.Join(dir, strings.ReplaceAll(url.QueryEscape(name), ".", "%2E"))
+	}
+	return dir
+}
+
+func save(t *testing.T, dir string, run *synod.Trace) string {
+	if run == nil {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(run.String()))
+	path := filepath.Join(dir, fmt.Sprintf("%x.json", sum[:4]))
+	if err := errors.Join(os.MkdirAll(dir, 0o777), run.Save(path)); err != nil {
+		return "\nThe trace could not be saved: " + err.Error()
+	}
+	top, _, _ := strings.Cut(t.Name(), "/")
+	return fmt.Sprintf("\nSaved as %s, which this test now replays first.\nTo debug it: dlv test -- -test.run '^%s$' -synod.debug", path, top)
+}
+
+func replayAll(ctx context.Context, t *testing.T, s Subject, dir string) (passed bool) {
+	t.Helper()
+	files, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		t.Fatal(err)
+	}
+	passed = true
+	for _, file := range files {
+		if name, isTrace := strings.CutSuffix(file.Name(), ".json"); isTrace && !file.IsDir() {
+			passed = t.Run("saved/"+name, func(t *testing.T) {
+				t.Helper()
+				replay(ctx, t, s, filepath.Join(dir, file.Name()))
+			}) && passed
+		}
+	}
+	return passed
+}
+
+func replay(ctx context.Context, t *testing.T, s Subject, path string) {
+	t.Helper()
+	run, err := synod.LoadTrace(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if system, ok := s.(walker); ok && *debugging {
+		t.Log(run)
+		if err := system.Walk(run, func(step int) { t.Logf("step %d is done", step) }); err != nil {
+			t.Fatal(err)
+		}
+		return
+	}
+	switch r, err := s.Replay(ctx, run); {
+	case errors.Is(err, synod.ErrImpossible):
+		t.Logf("%s can no longer happen: %v", path, err)
+	case err != nil:
+		t.Fatal(err)
+	case r.Verdict() == synod.Violated:
+		t.Fatalf("%s: %v", path, r)
+	}
+}
+
+type walker interface {
+	Walk(t *synod.Trace, after func(step int)) error
+}

@@ -1,0 +1,173 @@
+package synod
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/synod/synod/internal/gonode"
+	"github.com/synod/synod/internal/model"
+	"github.com/synod/synod/node"
+)
+
+// System is some nodes of type N that send each other messages of type M, with what must hold of them. Only Nodes and
+// New are needed. Its functions must be deterministic, and those that are shown nodes must not change or keep them.
+// One job calls them from one goroutine at a time.
+//
+// A panic in a node is a violation. A job's error says if code hangs or is not deterministic.
+type System[N node.Node[M], M any] struct {
+	Nodes int            // how many; they are numbered from 0
+	New   func(id int) N // makes a node, at its start and after each restart
+
+	Timers  []Timer
+	Actions []Action[N, M]
+
+	Invariants map[string]func(nodes []N) error // each must always give nil; its error says what is wrong
+	Goals      map[string]func(nodes []N) bool  // each must be true at some point of some run
+
+	Network Network       // by default Reliable
+	Faults  map[Fault]int // the most nodes that each may strike, or for Restart the most restarts in a run
+
+	// These bound a check and an attack.
+	Limits   map[string]func(nodes []N) bool // states in which one is false are left out
+	InFlight int                             // the most messages on all links; 0 is 8 on each
+	Depth    int                             // Check ends, as Inconclusive, once it has every run of so many steps; 0 is never
+
+	Types    []any                  // a value of each type that an interface holds, in a message or in what is saved, M included
+	Copy     func(N) N              // a deep copy; without it, a node is made again by replaying its events
+	Ignore   []string               // fields, as "Type.field", that do not tell states apart; so does the tag `synod:"-"`
+	Show     map[string]func(N) any // what a trace shows of a node; by default its fields
+	Patience time.Duration          // a call that takes longer is taken to hang; 0 is 10 s
+	NoCache  bool                   // Check calls a handler again in every state, to catch what is rarely nondeterministic
+}
+
+// Timer is one that nodes may start. A check lets it run out at any moment, and a live node from Min to Max after its start.
+type Timer struct {
+	Name     string
+	Min, Max time.Duration // a Max of 0 is Min
+}
+
+// Action is a request from a client. A check tries it at any moment, on any node, with each of its Args.
+type Action[N, M any] struct {
+	Name string
+	Args []string     // none if it takes no argument; a live node takes any text
+	When func(N) bool // nil is always
+	Do   func(n N, env node.Env[M], arg string)
+}
+
+// Network says how messages travel.
+type Network string
+
+// The networks.
+const (
+	Reliable   Network = "reliable"   // each message arrives once, in any order
+	FIFO       Network = "fifo"       // and in order, from one node to another
+	Lossy      Network = "lossy"      // at most once
+	Unreliable Network = "unreliable" // any number of times
+	Lockstep   Network = "lockstep"   // in rounds, each of which ends with every running timer running out
+)
+
+// Fault is a way in which a node may fail.
+type Fault string
+
+// The faults.
+const (
+	Crash           Fault = "crash"            // it stops for good, perhaps with only some of a step's messages sent
+	AtomicCrash     Fault = "atomic_crash"     // the same, with all of them or none
+	SendOmission    Fault = "send_omission"    // it fails to send any messages
+	ReceiveOmission Fault = "receive_omission" // or to receive them
+	GeneralOmission Fault = "general_omission" // or both
+	Restart         Fault = "restart"          // it loses all but what it saved
+	Byzantine       Fault = "byzantine"        // it is two honest copies under one name; only for Attack, by StrategyTwins
+)
+
+// env gives a node's messages their type.
+type env[M any] struct{ *gonode.Env }
+
+func (e env[M]) Send(to int, message M) { e.Env.Send(to, message) }
+func (e env[M]) Broadcast(message M)    { e.Env.Broadcast(message) }
+
+var errFalse = errors.New("it is false")
+
+// spec is the system with its types erased.
+func (s *System[N, M]) spec() (gonode.Spec, error) {
+	if s == nil || s.New == nil {
+		return gonode.Spec{}, errors.New("System.New is nil")
+	}
+	spec := gonode.Spec{
+		Nodes: s.Nodes, NodeType: reflect.TypeFor[N](), Message: reflect.TypeFor[M](), Ignore: s.Ignore,
+		Network: model.NetworkKind(s.Network), Faults: map[model.FaultKind]int{}, InFlight: s.InFlight, Patience: s.Patience,
+		New:     func(id int) any { return s.New(id) },
+		Start:   func(n any, e *gonode.Env, restarted bool) { n.(N).Start(env[M]{e}, restarted) },
+		Receive: func(n any, e *gonode.Env, from int, message any) { n.(N).Receive(env[M]{e}, from, message.(M)) },
+		Timeout: func(n any, e *gonode.Env, timer string) { n.(N).Timeout(env[M]{e}, timer) },
+	}
+	problems := []error{notNegative("System.Depth", s.Depth)}
+	need := func(isNil bool, field string, name any) {
+		if isNil {
+			problems = append(problems, fmt.Errorf("System.%s has nil for %v", field, name))
+		}
+	}
+	if s.Copy != nil {
+		spec.Copy = func(n any) any { return s.Copy(n.(N)) }
+	}
+	for i, sample := range s.Types {
+		need(sample == nil, "Types", fmt.Sprint("item ", i))
+		spec.Types = append(spec.Types, reflect.TypeOf(sample))
+	}
+	for kind, most := range s.Faults {
+		spec.Faults[model.FaultKind(kind)] = most
+	}
+	for _, t := range s.Timers {
+		spec.Timers = append(spec.Timers, gonode.Timer{Name: t.Name, Min: t.Min, Max: cmp.Or(t.Max, t.Min)})
+	}
+	for _, a := range s.Actions {
+		need(a.Do == nil, "Actions", "the Do of "+a.Name)
+		spec.Actions = append(spec.Actions, a.erased())
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Show)) {
+		show := s.Show[name]
+		need(show == nil, "Show", name)
+		spec.Shown = append(spec.Shown, gonode.Variable{Name: name, Read: func(n any) any { return show(n.(N)) }})
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Invariants)) {
+		test := s.Invariants[name]
+		need(test == nil, "Invariants", name)
+		spec.Invariants = append(spec.Invariants, gonode.Condition{Name: name, Source: test, Test: func(nodes []any) error { return test(typed[N](nodes)) }})
+	}
+	conditions := func(field string, tests map[string]func([]N) bool) (list []gonode.Condition) {
+		for _, name := range slices.Sorted(maps.Keys(tests)) {
+			test := tests[name]
+			need(test == nil, field, name)
+			list = append(list, gonode.Condition{Name: name, Source: test, Test: func(nodes []any) error {
+				if !test(typed[N](nodes)) {
+					return errFalse
+				}
+				return nil
+			}})
+		}
+		return list
+	}
+	spec.Goals, spec.Limits = conditions("Goals", s.Goals), conditions("Limits", s.Limits)
+	return spec, errors.Join(problems...)
+}
+
+func (a Action[N, M]) erased() gonode.Action {
+	action := gonode.Action{Name: a.Name, Args: a.Args, Source: a.Do, Do: func(n any, e *gonode.Env, arg string) { a.Do(n.(N), env[M]{e}, arg) }}
+	if a.When != nil {
+		action.When = func(n any) bool { return a.When(n.(N)) }
+	}
+	return action
+}
+
+func typed[N any](nodes []any) []N {
+	list := make([]N, len(nodes))
+	for i, n := range nodes {
+		list[i] = n.(N)
+	}
+	return list
+}

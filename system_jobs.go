@@ -1,0 +1,137 @@
+package synod
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/synod/synod/internal/engine/explicit"
+	"github.com/synod/synod/internal/gonode"
+	"github.com/synod/synod/internal/report"
+)
+
+// Check explores every run within the system's bounds, and ends at the first violation, with a shortest run to it.
+func (s *System[N, M]) Check(ctx context.Context, o CheckOptions) (*Report, error) {
+	options, err := o.internal()
+	if err := errors.Join(err, s.needHonest("Check")); err != nil {
+		return nil, err
+	}
+	if o.Engine != "" && o.Engine != EngineAuto && o.Engine != EngineExplicit {
+		return nil, fmt.Errorf("the %s engine is not supported for Go nodes, whose code can only be run", o.Engine)
+	}
+	options.Engine, options.NoReduction = string(EngineExplicit), true
+	options.Scope = explicit.Scope{Depth: s.Depth, UntilFirst: true, NoCache: s.NoCache}
+	mode := gonode.Merged
+	if s.NoCache {
+		mode = gonode.Uncached
+	}
+	return s.hunt(ctx, mode, func(ctx context.Context, m *Model) (*Report, error) { return m.check(ctx, options) })
+}
+
+// Attack plays episodes in which an adversary has the network and the faults, and stops at the first violation.
+// Finding nothing is no proof, so it is [Inconclusive].
+func (s *System[N, M]) Attack(ctx context.Context, o AttackOptions) (*Report, error) {
+	if s.isBetrayed() {
+		if o.Strategy != "" && o.Strategy != StrategyTwins {
+			return nil, fmt.Errorf("the strategy %s is not supported for Byzantine Go nodes, whose messages only their code can make: use StrategyTwins", o.Strategy)
+		}
+		o.Strategy = StrategyTwins
+	}
+	return s.hunt(ctx, gonode.Merged, func(ctx context.Context, m *Model) (*Report, error) { return m.Attack(ctx, o) })
+}
+
+// Simulate makes random runs of live nodes, guarded or not, on a simulated network. It ignores the system's bounds.
+// Finding nothing is no proof, so it is [Inconclusive].
+func (s *System[N, M]) Simulate(ctx context.Context, o SimulateOptions) (*Report, error) {
+	if err := s.needHonest("Simulate"); err != nil {
+		return nil, err
+	}
+	return s.hunt(ctx, gonode.Merged, func(ctx context.Context, m *Model) (*Report, error) { return m.Simulate(ctx, o) })
+}
+
+// Replay makes a run again, as [Model.Replay] does. It takes no two states for one, so it does not depend on Ignore.
+func (s *System[N, M]) Replay(ctx context.Context, t *Trace) (*Report, error) {
+	r, _, err := s.ask(ctx, gonode.Journaled, func(ctx context.Context, m *Model) (*Report, error) { return m.Replay(ctx, t) })
+	return r, err
+}
+
+// Walk is for a debugger. It makes each call of a run once, in order, and at the end calls the run's invariant. That is all
+// on this goroutine, with no time limit and no recovery from a panic.
+// Its error has the invariant's. It calls after, unless that is nil, once the start is done, with 0, and then with each step's number.
+func (s *System[N, M]) Walk(t *Trace, after func(step int)) error {
+	spec, err := s.spec()
+	if err := errors.Join(err, t.needRun()); err != nil {
+		return err
+	}
+	if after == nil {
+		after = func(int) {}
+	}
+	return gonode.Walk(spec, &t.file, after)
+}
+
+func (s *System[N, M]) isBetrayed() bool { return s != nil && s.Faults[Byzantine] > 0 }
+
+func (s *System[N, M]) needHonest(method string) error {
+	if s == nil {
+		return errors.New("the System is nil")
+	}
+	if s.isBetrayed() {
+		return fmt.Errorf("%s does not support Byzantine faults of Go nodes: use Attack, which runs twins", method)
+	}
+	return nil
+}
+
+func (s *System[N, M]) program(mode gonode.Mode) (*gonode.Program, error) {
+	spec, err := s.spec()
+	if err != nil {
+		return nil, err
+	}
+	return gonode.New(spec, mode)
+}
+
+type job func(context.Context, *Model) (*Report, error)
+
+func (s *System[N, M]) ask(ctx context.Context, mode gonode.Mode, do job) (*Report, *gonode.Program, error) {
+	p, err := s.program(mode)
+	if err != nil {
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var r *Report
+	err = gonode.Supervise(func() (err error) {
+		r, err = do(ctx, modelOf(p.Model, report.Subject{Model: p.Model.File.Name}))
+		return err
+	}, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	return r, p, nil
+}
+
+// hunt does a job that takes nodes with one hash for one, and then makes each counterexample again without that.
+func (s *System[N, M]) hunt(ctx context.Context, mode gonode.Mode, do job) (*Report, error) {
+	r, p, err := s.ask(ctx, mode, do)
+	if err != nil {
+		return nil, err
+	}
+	r.setWarnings(p.Warnings(append([]string{}, r.Warnings...)))
+	for _, predicted := range r.Predictions {
+		p.Spell(predicted.file.Trace)
+	}
+	for _, res := range r.Results {
+		if res.Verdict != Violated || res.Trace == nil {
+			continue
+		}
+		again, err := s.Replay(context.WithoutCancel(ctx), res.Trace)
+		if err != nil && !errors.Is(err, ErrImpossible) {
+			return nil, err
+		}
+		if err != nil || !slices.ContainsFunc(again.Results, func(other Result) bool { return other.Name == res.Name }) {
+			return nil, errors.Join(fmt.Errorf("a run that breaks %s does not when it is made again from the start, "+
+				"so a node depends on what its hash leaves out: an ignored field, what a closure captured, or a global", res.Name), err)
+		}
+	}
+	return r, nil
+}

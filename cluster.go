@@ -43,7 +43,7 @@ type Cluster[N any] struct {
 	life     context.Context // ends, with the reason, once they have stopped
 }
 
-// Run starts nodes on TCP, where synod send and synod status can reach them too. They go on until [Cluster.Stop].
+// Run starts nodes on TCP, where synod send and synod status can reach them too. They go on until [Cluster.Close].
 func (s *System[N, M]) Run(o RunOptions) (*Cluster[N], error) {
 	level, err := o.Guard.level()
 	if err := errors.Join(err, notNegative("Round", o.Round)); err != nil {
@@ -58,7 +58,7 @@ func (s *System[N, M]) Run(o RunOptions) (*Cluster[N], error) {
 		return nil, err
 	}
 	if o.Peers != nil && (len(o.Peers) != s.Nodes || o.Self < 0 || o.Self >= s.Nodes) {
-		return nil, fmt.Errorf("Peers must have an address for each of the %d nodes, and Self be the number of one", s.Nodes)
+		return nil, fmt.Errorf("RunOptions.Peers must have an address for each of the %d nodes, and Self be the number of one", s.Nodes)
 	}
 	// Each has a program of its own, as it would in a process of its own.
 	programs := []*gonode.Program{first}
@@ -151,8 +151,8 @@ func (c *Cluster[N]) call(ctx context.Context, id int, ask func(context.Context,
 // Done is closed once the nodes have stopped, which they all do if one cannot go on.
 func (c *Cluster[N]) Done() <-chan struct{} { return c.life.Done() }
 
-// Stop ends the nodes, and frees their ports and their data. Its error is why they had stopped, if they had.
-func (c *Cluster[N]) Stop() error {
+// Close stops the nodes, and frees their ports and their data. Its error is why they had stopped, if they had.
+func (c *Cluster[N]) Close() error {
 	c.stop()
 	<-c.life.Done()
 	if err := context.Cause(c.life); err != host.ErrStopped { //nolint:errorlint // a failure may wrap it

@@ -109,7 +109,7 @@ func (s *System[N, M]) spec() (gonode.Spec, error) {
 	problems := []error{notNegative("System.Depth", s.Depth)}
 	need := func(isNil bool, field string, name any) {
 		if isNil {
-			problems = append(problems, fmt.Errorf("System.%s has nil for %v", field, name))
+			problems = append(problems, fmt.Errorf("%s has nil for %v", "System."+field, name))
 		}
 	}
 	if s.Copy != nil {

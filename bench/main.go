@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -27,6 +28,7 @@ func main() {
 	learning := flag.Bool("learning", false, "instead, measure the speed of training by PPO")
 	attacks := flag.Duration("attacks", 0, "instead, print the tables of attacks, in which a strategy has this long for a mutant")
 	flag.BoolVar(&b.guard, "guard", false, "instead, print the tables of the guard")
+	flag.BoolVar(&b.etcd, "etcd", false, "instead, time the search of etcd's raft")
 	rows := ownRows()
 	for name, more := range map[string]func(string) []row{"tck": tcheckerRows, "imi": imitatorRows, "ispl": mcmasRows} {
 		flag.Func(name, "also measure the ."+name+" models in this `folder`", func(dir string) error {
@@ -57,6 +59,9 @@ func (b *bench) run(rows []row, only string, largest, attacks time.Duration) err
 		return err
 	}
 	defer os.RemoveAll(b.dir)
+	if b.etcd {
+		return b.printEtcd()
+	}
 	if _, err := execute(".", "go", "build", "-o", b.synod(), "./cmd/synod"); err != nil {
 		return err
 	}
@@ -98,6 +103,7 @@ type bench struct {
 	dir    string
 	runs   int
 	guard  bool
+	etcd   bool
 	peers  map[*peer]*measurement
 	ratios map[string][][2]float64 // by group: how many times as fast, and as large
 }
@@ -153,7 +159,7 @@ func (b *bench) median(dir string, states *regexp.Regexp, command []string) (*me
 	var all []*measurement
 	for range max(b.runs, 1) {
 		m, err := execute(dir, command...)
-		if err != nil && (m == nil || m.exit != exitViolated || command[0] != b.synod()) {
+		if err != nil && (m == nil || m.exit != exitViolated || !strings.HasPrefix(command[0], b.dir)) {
 			return nil, err
 		}
 		if err := m.readStates(states); err != nil {

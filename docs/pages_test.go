@@ -241,3 +241,29 @@ func synod(args string) (output string, exit int) {
 	exit = cli.Run(strings.Fields(args), strings.NewReader(""), &text, &text)
 	return text.String(), exit
 }
+
+func TestTheGoGuideQuotesItsExample(t *testing.T) {
+	read := func(paths ...string) (text string) {
+		for _, path := range paths {
+			data, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			text += strings.ReplaceAll(string(data), "\r\n", "\n")
+		}
+		return text
+	}
+	example, quotes := read("../examples/election/election.go", "../examples/election/election_test.go"), 0
+	for _, block := range fencedBlock.FindAllStringSubmatch(read("go.md"), -1) {
+		for declaration := range strings.SplitSeq(block[2], "\n\n") {
+			if quoted, _, _ := strings.Cut(declaration, "…"); strings.HasPrefix(quoted, "//") || strings.HasPrefix(quoted, "func ") {
+				if quotes++; !strings.Contains(example, quoted) {
+					t.Errorf("the example has no\n%s", quoted)
+				}
+			}
+		}
+	}
+	if quotes == 0 {
+		t.Error("the guide quotes nothing")
+	}
+}

@@ -54,7 +54,7 @@ func freshReads(servers []*server) error {
 	for id, s := range servers {
 		for _, r := range s.reads {
 			if r.Index != 0 && r.Index < r.Committed {
-				return fmt.Errorf("Node[%d] serves a read at index %d, which began after index %d was committed", id, r.Index, r.Committed)
+				return fmt.Errorf("a read that began after index %d was committed is served at index %d, by Node[%d]", r.Committed, r.Index, id)
 			}
 		}
 	}

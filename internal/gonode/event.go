@@ -66,5 +66,9 @@ func (p *Program) describe(e event) string {
 	case timedOut:
 		return fmt.Sprintf("Timeout of %s, on %s,", node, p.spec.Timers[e.index].Name)
 	}
-	return fmt.Sprintf("the action %s(%s) of %s", p.spec.Actions[e.index].Name, e.text, node)
+	action := p.spec.Actions[e.index]
+	if len(action.Args) == 0 {
+		return fmt.Sprintf("the action %s of %s", action.Name, node)
+	}
+	return fmt.Sprintf("the action %s(%q) of %s", action.Name, e.text, node)
 }

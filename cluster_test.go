@@ -1,0 +1,129 @@
+package synod_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/synod/synod"
+	"github.com/synod/synod/node"
+)
+
+// holder takes a lock without asking, and tells the others. Only a guard keeps two from holding it.
+type holder struct {
+	holds bool
+	heard []string
+}
+
+type taken struct{ by string }
+
+func (h *holder) Start(env node.Env[taken], _ bool) { env.Load("heard", &h.heard) }
+func (h *holder) Timeout(node.Env[taken], string)   {}
+
+func (h *holder) Receive(env node.Env[taken], _ int, m taken) {
+	h.heard = append(h.heard, m.by)
+	env.Save("heard", h.heard)
+}
+
+func (h *holder) take(env node.Env[taken], by string) {
+	if by == "a thief" {
+		panic("stop thief")
+	}
+	h.holds = true
+	env.Broadcast(taken{by})
+}
+
+func newLock() *synod.System[*holder, taken] {
+	return &synod.System[*holder, taken]{
+		Nodes: 3, New: func(int) *holder { return &holder{} },
+		Actions: []synod.Action[*holder, taken]{{Name: "take", Args: []string{"me"}, Do: (*holder).take, When: func(h *holder) bool { return !h.holds }}},
+		Invariants: map[string]func([]*holder) error{"mutex": func(nodes []*holder) error {
+			if first := slices.IndexFunc(nodes, func(h *holder) bool { return h.holds }); slices.ContainsFunc(nodes[first+1:], func(h *holder) bool { return h.holds }) {
+				return errors.New("two hold the lock")
+			}
+			return nil
+		}},
+		Goals: map[string]func([]*holder) bool{"held": func(nodes []*holder) bool { return slices.ContainsFunc(nodes, func(h *holder) bool { return h.holds }) }},
+	}
+}
+
+func TestTheGuardSteersGoNodes(t *testing.T) {
+	violations := map[synod.Guard]int{}
+	for _, guard := range []synod.Guard{synod.GuardOff, synod.GuardStep, synod.GuardSteer} {
+		r := must(newLock().Simulate(t.Context(), synod.SimulateOptions{Runs: 100, Guard: guard, Calm: true}))(t)
+		violations[guard] = r.Violations
+		wantText(t, r, "reached in 100 of 100 runs")
+		if guard != synod.GuardOff && len(r.Predictions) == 0 {
+			t.Errorf("%s predicts nothing", guard)
+		}
+		for _, predicted := range r.Predictions[:min(len(r.Predictions), 3)] {
+			wantText(t, must(newLock().Replay(t.Context(), predicted))(t), "a snapshot of a live run", "two hold the lock")
+			wantText(t, newLock().Walk(predicted, nil), "two hold the lock")
+		}
+	}
+	if violations[synod.GuardOff] != 100 || violations[synod.GuardStep] > 50 || violations[synod.GuardSteer] != 0 {
+		t.Errorf("violations in 100 runs: %v", violations)
+	}
+}
+
+func awaitHeard(t *testing.T, cluster *synod.Cluster[*holder], want string) {
+	t.Helper()
+	var heard string
+	for range 2000 {
+		if err := cluster.Read(t.Context(), 1, func(h *holder) { heard = fmt.Sprint(h.heard) }); err != nil {
+			t.Fatal(err)
+		}
+		if heard == want {
+			return
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	t.Fatalf("node 1 has heard %s, want %s", heard, want)
+}
+
+func TestLiveNodesAreGuardedAndKeepWhatTheySave(t *testing.T) {
+	options := synod.RunOptions{Guard: synod.GuardSteer, Data: t.TempDir()}
+	cluster := must(newLock().Run(options))(t)
+	err := synod.ErrBlocked
+	for try := 0; errors.Is(err, synod.ErrBlocked) && try < 2000; try++ { // it waits to hear that no one else is about to
+		time.Sleep(5 * time.Millisecond)
+		err = cluster.Do(t.Context(), 0, "take", "Zoë {")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	awaitHeard(t, cluster, "[Zoë {]")
+	if err := cluster.Do(t.Context(), 1, "take", "me"); !errors.Is(err, synod.ErrBlocked) {
+		t.Errorf("a second holder gets %v", err)
+	}
+	if err := cluster.Do(t.Context(), 0, "take", "me"); !errors.Is(err, synod.ErrNotEnabled) {
+		t.Errorf("the holder gets %v", err)
+	}
+	wantText(t, cluster.Do(t.Context(), 1, "take", "a thief"), "stop thief", "(*holder).take")
+	awaitHeard(t, cluster, "[Zoë {]")
+	if err := cluster.Close(); err != nil {
+		t.Fatal(err)
+	}
+
+	options.Guard = synod.GuardOff
+	cluster = must(newLock().Run(options))(t)
+	awaitHeard(t, cluster, "[Zoë {]")
+	if cluster.Do(t.Context(), 1, "take", "a thief") == nil {
+		t.Error("a panic is no error")
+	}
+	<-cluster.Done()
+	wantText(t, cluster.Close(), "stop thief")
+}
+
+func TestTheDataOfAGoNodeStillOpens(t *testing.T) {
+	data := t.TempDir()
+	if err := os.CopyFS(data, os.DirFS("testdata/lock_data")); err != nil {
+		t.Fatal(err)
+	}
+	cluster := must(newLock().Run(synod.RunOptions{Data: data}))(t)
+	defer cluster.Close()
+	awaitHeard(t, cluster, "[Zoë]")
+}

@@ -216,7 +216,7 @@ func (s *state) lineage() (states []*state) {
 func (c *catalogue) rebuild(s *state) *machine {
 	m := &machine{}
 	for _, earlier := range s.lineage() {
-		if c.repeat(m, earlier.entry).fault != nil {
+		if c.catchUp(m, earlier.entry).fault != nil {
 			c.blame(s)
 		}
 	}

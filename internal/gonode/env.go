@@ -13,6 +13,7 @@ import (
 type Env struct {
 	runner *runner
 	call   *call // nil between calls
+	muted  bool  // the call is made only for what it does to the node
 }
 
 // call is a handler's run.
@@ -78,24 +79,31 @@ func (e *Env) Send(to int, message any) {
 	if to < 0 || to >= e.Nodes() {
 		panic(fmt.Sprintf("Send to node %d, and the nodes are 0 to %d", to, e.Nodes()-1))
 	}
-	e.post(message, func(node int) bool { return node == to })
+	e.post(message, to)
 }
 
 // Broadcast sends to the others.
 func (e *Env) Broadcast(message any) {
-	e.post(message, func(node int) bool { return node != e.Self() })
+	others := make([]int, 0, e.Nodes())
+	for node := range e.Nodes() {
+		if node != e.Self() {
+			others = append(others, node)
+		}
+	}
+	e.post(message, others...)
 }
 
-func (e *Env) post(message any, isFor func(node int) bool) {
+func (e *Env) post(message any, receivers ...int) {
 	c := e.current()
+	if e.muted {
+		return
+	}
 	kind, body, err := e.runner.seal(message)
 	if err != nil {
 		e.runner.fail(fmt.Errorf("%s sends a message that cannot travel: %w", e.runner.describe(c.event), err))
 	}
-	for node := range e.Nodes() {
-		if isFor(node) {
-			c.sends = append(c.sends, send{node, kind, body})
-		}
+	for _, node := range receivers {
+		c.sends = append(c.sends, send{node, kind, body})
 	}
 	if len(c.sends) > maxSends {
 		panic(fmt.Sprintf("more than %d messages in one step", maxSends))

@@ -62,7 +62,7 @@ func (j *journal) machine(entries []value.Value) *machine {
 		if err != nil || e.isStart() != (i == 0) || !value.Equal(pageAfter(keyOfJournal(entries[:i]), e), entries[i]) {
 			j.fail(errDamaged)
 		}
-		if done := j.repeat(m, e); done.fault != nil || !slices.Equal(done.picks, e.picks) {
+		if done := j.catchUp(m, e); done.fault != nil || !slices.Equal(done.picks, e.picks) {
 			j.undetermined(e.event, "its choices, or how it ends: "+done.ending())
 		}
 	}

@@ -185,6 +185,13 @@ func (r *runner) repeat(m *machine, e entry) *effects {
 	})
 }
 
+// catchUp is repeat, for an entry whose messages have been sent before.
+func (r *runner) catchUp(m *machine, e entry) *effects {
+	r.env.muted = true
+	defer func() { r.env.muted = false }()
+	return r.repeat(m, e)
+}
+
 func (r *runner) copy(m *machine) *machine {
 	twin := &machine{saved: m.saved}
 	r.must("System.Copy", func() { twin.node = r.spec.Copy(m.node) })

@@ -49,7 +49,7 @@ func (s *System[N, M]) Run(o RunOptions) (*Cluster[N], error) {
 	if err := errors.Join(err, notNegative("Round", o.Round)); err != nil {
 		return nil, err
 	}
-	mode := gonode.Journaled
+	mode := gonode.Guarded
 	if level == guard.Off {
 		mode = gonode.Forgetful
 	}
@@ -86,8 +86,14 @@ func (s *System[N, M]) Run(o RunOptions) (*Cluster[N], error) {
 		c.nodes[id], c.programs[id] = n, p
 	}
 	go func() {
-		defer stop()
-		end(cmp.Or(gonode.Supervise(func() error { return started.Wait(running) }, programs...), host.ErrStopped))
+		err := gonode.Supervise(func() error { return started.Wait(running) }, programs...)
+		for id, n := range c.nodes {
+			if failure := c.programs[id].Err(); failure != nil {
+				n.End(failure)
+			}
+		}
+		_ = started.Stop() // its error is known
+		end(cmp.Or(err, host.ErrStopped))
 	}()
 	return c, nil
 }

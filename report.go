@@ -39,6 +39,8 @@ type Report struct {
 	Depth       int  // every run of up to this many steps was checked; -1 if not even the starts
 	Complete    bool // every state within the model's limits was checked
 	AtDepth     bool // nothing but a System's Depth ended the search
+	// LimitsReached names the limits that kept some state out. That of a link is "capacity".
+	LimitsReached []string
 
 	// Of Attack.
 	Episodes int
@@ -62,6 +64,7 @@ type Report struct {
 // Result is what is known of one property.
 type Result struct {
 	Name       string
+	Kind       string // its keyword in a model, such as "invariant"; a System's goal is "reachable"
 	Verdict    Verdict
 	Reason     string   // why there is no verdict, or no Trace; or what the model's fault is
 	Within     []string // the model's limits that the verdict depends on, by name
@@ -148,6 +151,11 @@ func reportOfSearch(words *report.Report, c *result.Check) *Report {
 	r.Transitions, r.Depth, r.Complete = c.Transitions, c.Depth, c.Complete
 	r.Stopped, r.Elapsed, r.exhaustive = c.Stopped, durationOf(c.Seconds), true
 	r.AtDepth = c.Stopped == explicit.ErrDepth.Error()
+	for _, limit := range c.Limits {
+		if limit.Reached {
+			r.LimitsReached = append(r.LimitsReached, limit.Name)
+		}
+	}
 	return r
 }
 
@@ -188,7 +196,7 @@ func newReport(words *report.Report, answer any, results []result.Result, warnin
 }
 
 func resultOf(subject report.Subject, res result.Result) Result {
-	r := Result{Name: res.Name, Verdict: Verdict(res.Verdict), Reason: res.Reason, Within: slices.Clone(res.Within)}
+	r := Result{Name: res.Name, Kind: res.Kind, Verdict: Verdict(res.Verdict), Reason: res.Reason, Within: slices.Clone(res.Within)}
 	if res.Rule != nil {
 		r.Condition = conditionOf(res.Rule)
 	}

@@ -1,7 +1,9 @@
 package synod_test
 
 import (
+	"maps"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -15,6 +17,7 @@ type puppet struct {
 	seen  map[int]bool
 	note  int64
 	hook  func()
+	log   []int
 }
 
 type puppets = synod.System[*puppet, string]
@@ -65,13 +68,28 @@ func TestAHandlerThatNeverReturnsIsNamed(t *testing.T) {
 	_, err := system.Check(t.Context(), synod.CheckOptions{})
 	wantText(t, err, "the action poke of Node[0] has not returned", "in synod_test.awaitEnd (system_errors_test.go:")
 
-	cluster := must(system.Run(synod.RunOptions{}))(t)
+	options := synod.RunOptions{Data: t.TempDir()}
+	cluster := must(system.Run(options))(t)
 	wantText(t, cluster.Do(t.Context(), 1, "poke"), "the action poke of Node[1] has not returned")
 	wantText(t, cluster.Close(), "has not returned")
+	if err := must(system.Run(options))(t).Close(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAGuardedNodeDoesNotChangeUnseen(t *testing.T) {
+	var global int64
+	system := poked(func(p *puppet, _ node.Env[string]) { global++; p.note = global })
+	system.Invariants = map[string]func([]*puppet) error{"once": func(nodes []*puppet) error { return []error{2: synod.ErrBlocked}[nodes[0].pokes] }}
+	cluster := must(system.Run(synod.RunOptions{Guard: synod.GuardStep}))(t)
+	for range 3 {
+		_ = cluster.Do(t.Context(), 0, "poke") // the second is blocked, and taken back by a replay
+	}
+	wantText(t, cluster.Close(), "Node[0] is not deterministic", "note: 1, then")
 }
 
 func TestCodeThatCannotBeCheckedIsAnError(t *testing.T) {
-	var global int64
+	var global, flag int64
 	for name, c := range map[string]struct {
 		do     func(*puppet, node.Env[string])
 		change func(*puppets)
@@ -102,6 +120,33 @@ func TestCodeThatCannotBeCheckedIsAnError(t *testing.T) {
 			do:     func(*puppet, node.Env[string]) {},
 			change: func(s *puppets) { s.Copy = func(p *puppet) *puppet { return &puppet{pokes: p.pokes} } },
 			want:   []string{"System.Copy gives a node that differs", "seen"},
+		},
+		"a copy that shares room to append": {
+			do: func(p *puppet, _ node.Env[string]) { p.log = append(slices.Grow(p.log, 4), 1) },
+			change: func(s *puppets) {
+				s.Copy = func(p *puppet) *puppet { return &puppet{pokes: p.pokes, seen: maps.Clone(p.seen), log: p.log} }
+			},
+			want: []string{"System.Copy shares memory", "log: one array"},
+		},
+		"a global that another node sets": {
+			do: func(p *puppet, env node.Env[string]) {
+				if env.Self() == 0 {
+					p.note = flag
+				} else if p.pokes == 2 {
+					flag = 1
+				}
+			},
+			want: []string{"poke of Node[0] is not deterministic", "note: 0, then 1"},
+		},
+		"an invariant that changes a node": {
+			do: func(p *puppet, _ node.Env[string]) { p.log = append(p.log, -p.pokes) },
+			change: func(s *puppets) {
+				s.Invariants = map[string]func([]*puppet) error{"sorting": func(nodes []*puppet) error {
+					slices.Sort(nodes[0].log)
+					return nil
+				}}
+			},
+			want: []string{"the invariant sorting changes Node[0]", "log[0]: -1, then -2"},
 		},
 		"an ended goroutine": {do: func(*puppet, node.Env[string]) { runtime.Goexit() }, want: []string{"poke of Node[0] ended its goroutine"}},
 		"an unknown timer":   {do: func(_ *puppet, env node.Env[string]) { env.StartTimer("x") }, want: []string{`"x", which System.Timers lacks`}},
@@ -145,5 +190,6 @@ func TestSendingToNodesInTheOrderOfAMapIsAllowed(t *testing.T) {
 
 func TestAClosureIsWarnedOf(t *testing.T) {
 	system := poked(func(p *puppet, _ node.Env[string]) { p.hook = func() { p.note++ } })
-	wantText(t, must(system.Check(t.Context(), synod.CheckOptions{}))(t).Warnings, "puppet.hook holds a closure")
+	system.Ignore = []string{"puppet.hoook"}
+	wantText(t, must(system.Check(t.Context(), synod.CheckOptions{}))(t).Warnings, "puppet.hook holds a closure", "Ignore has puppet.hoook")
 }

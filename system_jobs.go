@@ -52,7 +52,7 @@ func (s *System[N, M]) Simulate(ctx context.Context, o SimulateOptions) (*Report
 
 // Replay makes a run again, as [Model.Replay] does. It takes no two states for one, so it does not depend on Ignore.
 func (s *System[N, M]) Replay(ctx context.Context, t *Trace) (*Report, error) {
-	r, _, err := s.ask(ctx, gonode.Journaled, func(ctx context.Context, m *Model) (*Report, error) { return m.Replay(ctx, t) })
+	r, _, err := s.ask(ctx, gonode.Replayed, func(ctx context.Context, m *Model) (*Report, error) { return m.Replay(ctx, t) })
 	return r, err
 }
 
@@ -67,7 +67,10 @@ func (s *System[N, M]) Walk(t *Trace, after func(step int)) error {
 	if after == nil {
 		after = func(int) {}
 	}
-	return gonode.Walk(spec, &t.file, after)
+	if err = gonode.Walk(spec, &t.file, after); errors.Is(err, gonode.ErrStrayed) {
+		return fmt.Errorf("%w: %w", ErrImpossible, err)
+	}
+	return err
 }
 
 func (s *System[N, M]) isBetrayed() bool { return s != nil && s.Faults[Byzantine] > 0 }
@@ -114,6 +117,9 @@ func (s *System[N, M]) ask(ctx context.Context, mode gonode.Mode, do job) (*Repo
 func (s *System[N, M]) hunt(ctx context.Context, mode gonode.Mode, do job) (*Report, error) {
 	r, p, err := s.ask(ctx, mode, do)
 	if err != nil {
+		return nil, err
+	}
+	if err := gonode.Supervise(p.Audit, p); err != nil {
 		return nil, err
 	}
 	r.setWarnings(p.Warnings(append([]string{}, r.Warnings...)))

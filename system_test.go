@@ -209,6 +209,9 @@ func TestAWalkMakesEachCallOnce(t *testing.T) {
 		return &election.Voter{Forgetful: true}
 	}
 	wantText(t, system.Walk(run, func(step int) { steps = step }), "one_leader is violated: two lead term 1")
+	if err := newElection(false).Walk(run, nil); !errors.Is(err, synod.ErrImpossible) {
+		t.Errorf("the mended code gives %v", err)
+	}
 	if starts != 4 || steps != 7 {
 		t.Errorf("%d starts and %d steps, want three nodes, one restart and 7 steps", starts, steps)
 	}
@@ -260,4 +263,31 @@ func TestFloodingNeedsOneMoreRoundThanCrashes(t *testing.T) {
 			wantText(t, system.Walk(run, nil), "they differ")
 		}
 	}
+}
+
+// chatter says several things in one round.
+type chatter struct{ heard []int }
+
+func (c *chatter) Receive(_ node.Env[int], _, n int) { c.heard = append(c.heard, n) }
+func (*chatter) Timeout(node.Env[int], string)       {}
+
+func (*chatter) Start(env node.Env[int], _ bool) {
+	for _, n := range []int{2, 1, 1} {
+		env.Broadcast(n)
+	}
+}
+
+func TestARoundKeepsItsMessagesApartAndInOrder(t *testing.T) {
+	system := &synod.System[*chatter, int]{
+		Nodes: 2, New: func(int) *chatter { return &chatter{} }, Network: synod.Lockstep,
+		Invariants: map[string]func([]*chatter) error{"silence": func(nodes []*chatter) error {
+			if len(nodes[0].heard) > 0 {
+				return fmt.Errorf("it hears %v", nodes[0].heard)
+			}
+			return nil
+		}},
+	}
+	r := must(system.Check(t.Context(), synod.CheckOptions{}))(t)
+	wantText(t, r, "it hears [2 1 1]")
+	wantText(t, system.Walk(r.Counterexample(), nil), "it hears [2 1 1]")
 }

@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,13 +32,22 @@ type Subject interface {
 	Replay(context.Context, *synod.Trace) (*synod.Report, error)
 }
 
-// Check fails the test if a property is violated, with a shortest trace. It also fails if the search is cut short by
-// anything but a System's Depth.
+// Check fails the test if a property is violated, with a shortest trace. It also fails if a goal is not reached,
+// or if the search is cut short by anything but the bounds that a System states.
 func Check(t *testing.T, s Subject, o synod.CheckOptions) *synod.Report {
 	t.Helper()
 	r := hunt(t, s, func(ctx context.Context) (*synod.Report, error) { return s.Check(ctx, o) })
 	if r.Verdict() != synod.Holds && !r.AtDepth {
 		t.Fatalf("the check has no verdict; bound it with Limits, InFlight or Depth\n%v", r)
+	}
+	_, isSystem := s.(walker)
+	for _, res := range r.Results {
+		if res.Kind == "reachable" && res.Verdict != synod.Holds {
+			t.Fatalf("no run of up to %d steps gets to %s\n%v", r.Depth, res.Name, r)
+		}
+	}
+	if isSystem && slices.Contains(r.LimitsReached, "capacity") {
+		t.Fatalf("a link fills up, so runs were left out that no bound of the System names; set InFlight\n%v", r)
 	}
 	t.Log(r)
 	return r
@@ -125,19 +135,19 @@ func replay(ctx context.Context, t *testing.T, s Subject, path string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	var r *synod.Report
 	if system, ok := s.(walker); ok && *debugging {
 		t.Log(run)
-		if err := system.Walk(run, func(step int) { t.Logf("step %d is done", step) }); err != nil {
-			t.Fatal(err)
-		}
-		return
+		err = system.Walk(run, func(step int) { t.Logf("step %d is done", step) })
+	} else {
+		r, err = s.Replay(ctx, run)
 	}
-	switch r, err := s.Replay(ctx, run); {
+	switch {
 	case errors.Is(err, synod.ErrImpossible):
 		t.Logf("%s can no longer happen: %v", path, err)
 	case err != nil:
 		t.Fatal(err)
-	case r.Verdict() == synod.Violated:
+	case r != nil && r.Verdict() == synod.Violated:
 		t.Fatalf("%s: %v", path, r)
 	}
 }

@@ -47,6 +47,12 @@ func TestOfAUser(t *testing.T) {
 	case "starved":
 		system.Depth, system.Invariants = 0, nil
 		synodtest.Check(t, system, synod.CheckOptions{Budget: synod.Budget{Timeout: time.Millisecond}})
+	case "shallow":
+		system.Goals = map[string]func([]*counter) bool{"ten": func(nodes []*counter) bool { return nodes[0].n == 10 }}
+		synodtest.Check(t, system, synod.CheckOptions{})
+	case "flooding":
+		system.Depth, system.Actions[0].Do = 0, func(_ *counter, env node.Env[int], _ string) { env.Send(0, 1) }
+		synodtest.Check(t, system, synod.CheckOptions{})
 	case "attacked":
 		synodtest.Attack(t, system, synod.AttackOptions{Episodes: 10, Steps: 20})
 	default:
@@ -70,6 +76,9 @@ func TestAViolationFailsIsSavedAndIsReplayed(t *testing.T) {
 		{"buggy", "-test.v", false, []string{"FAIL: TestOfAUser/saved/", "still shows the violation"}, 1},
 		{"buggy", "-synod.debug", false, []string{"<0><1><2>--- FAIL", "thirteen"}, 1},
 		{"mended", "-test.v", true, []string{"PASS: TestOfAUser/saved/", "Every run of up to 5 steps"}, 1},
+		{"mended", "-synod.debug", true, []string{"<0><1><2>"}, 1},
+		{"shallow", "-test.v", false, []string{"no run of up to 5 steps gets to ten"}, 1},
+		{"flooding", "-test.v", false, []string{"set InFlight"}, 1},
 		{"starved", "-test.v", false, []string{"no verdict"}, 1},
 		{"attacked", "-test.v", false, []string{"lucky is violated in 13 steps"}, 2},
 	} {

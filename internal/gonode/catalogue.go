@@ -20,7 +20,17 @@ type catalogue struct {
 	// Those on show are read and copied, and never stepped. A spare is there to be stepped.
 	onShow, spares *shelf
 	doubting       time.Duration // spent on runs past the second
+	firstSteps     []madeStep
 }
+
+type madeStep struct {
+	from *state
+	event
+	*outcome
+}
+
+// So many steps are kept for the audit.
+const auditedSteps = 1 << 12
 
 // state is a node as it was first reached.
 type state struct {
@@ -31,6 +41,7 @@ type state struct {
 	handle value.Value
 	shown  []value.Value
 	steps  map[event]*branch
+	vetted []string // the readers that have left it as it is
 }
 
 // branch is a step after some of its choices: the next question, or the outcome.
@@ -123,7 +134,9 @@ func (c *catalogue) discover(f model.Frame, from *state, e event, picks []int) *
 		c.spare(to, second)
 		o.handle, o.shown, o.saved = to.handle, to.shown, first.machine.saved
 	}
-	c.record(from, e, o)
+	if c.record(from, e, o); len(c.firstSteps) < auditedSteps {
+		c.firstSteps = append(c.firstSteps, madeStep{from, e, o})
+	}
 	return o
 }
 
@@ -133,7 +146,9 @@ func (c *catalogue) admit(parent *state, e entry, a attempt) *state {
 		s.parent = parent
 	}
 	c.states[s.key] = s
-	c.onShow.put(s.key, a.machine, s.size)
+	if c.onShow.put(s.key, a.machine, s.size); c.spec.Shown != nil {
+		c.vet(s.handle, "System.Show")
+	}
 	return s
 }
 

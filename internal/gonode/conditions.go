@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/synod/synod/internal/model"
+	"github.com/synod/synod/internal/trace"
 	"github.com/synod/synod/internal/value"
 )
 
@@ -16,7 +17,11 @@ func (p *Program) declareConditions() {
 		m.Properties = append(m.Properties, p.property(model.Reachable, c))
 	}
 	for _, c := range p.spec.Limits {
-		m.Limits = append(m.Limits, &model.Limit{Name: c.Name, Formula: p.formula("the limit "+c.Name, c)})
+		formula := p.formula("the limit "+c.Name, c)
+		if at := trace.SourceOf(formula.Span); at != nil { // a report gives a limit's text, and a closure's name says nothing
+			formula.Span = spanAt(at.File, at.Line, at.Place())
+		}
+		m.Limits = append(m.Limits, &model.Limit{Name: c.Name, Formula: formula})
 	}
 	if most := p.spec.InFlight; most > 0 {
 		m.Limits = append(m.Limits, &model.Limit{Name: "InFlight", Formula: &model.Binary{
@@ -70,6 +75,9 @@ func (p *Program) consult(f model.Frame, name string, handles []value.Value, cod
 			nodes[i] = p.keeper.node(handle)
 		}
 		caught = p.runner.protect(&activity{name: name}, func() { code(nodes) })
+		for _, handle := range handles {
+			p.keeper.vet(handle, name)
+		}
 	})
 	if caught != nil {
 		f.Fail(caught.at, caught.cause, caught.stack)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/model/eval"
 	"github.com/synod/synod/internal/value"
 )
 
@@ -44,7 +46,7 @@ func (c *catalogue) checkCopy(s *state, e event) {
 	}
 	original := c.exhibit(s)
 	if k, _ := c.hash(original, s.self); k != s.key {
-		c.failWith("System.Copy shares memory with the original, or a condition changes the nodes: after "+c.describe(e)+" ran on a copy, the original differs",
+		c.failWith("System.Copy shares memory with the original: after "+c.describe(e)+" ran on a copy, the original differs",
 			"copy maps, slices and pointers too, or leave System.Copy out", c.machinesApart(c.rebuild(s), original))
 	}
 	if len(s.steps) > 0 {
@@ -55,6 +57,41 @@ func (c *catalogue) checkCopy(s *state, e event) {
 		c.failWith("System.Copy gives a node that differs from the original", "keep nil apart from empty, and pointers that alias as they are; or leave System.Copy out",
 			c.machinesApart(original, twin))
 	}
+	if shared := c.inspector.SharedRoom(original.node, twin.node, mostDifferences); len(shared) > 0 {
+		c.failWith("System.Copy shares memory with the original", "use slices.Clone, or slices.Clip for a slice whose items never change", shared)
+	}
+}
+
+// vet comes after code that may only read has been shown a node. It looks once for each state and reader.
+func (c *catalogue) vet(handle value.Value, reader string) {
+	s := c.stateOf(handle)
+	if slices.Contains(s.vetted, reader) {
+		return
+	}
+	s.vetted = append(s.vetted, reader)
+	shown := c.exhibit(s)
+	if k, _ := c.hash(shown, s.self); k != s.key {
+		c.failWith(reader+" changes "+c.Model.Agents[s.self].Name+", which it may only read,",
+			"work on a clone; or if the field is a cache or a count of calls, put it in System.Ignore", c.machinesApart(c.rebuild(s), shown))
+	}
+}
+
+// auditTime bounds the last look at a search's steps.
+const auditTime = 50 * time.Millisecond
+
+// Audit comes after a search, and makes its first steps once more. Runs that follow each other at once cannot show a
+// coarse clock, or a global that another node sets later.
+func (p *Program) Audit() error {
+	c := p.keeper.(*catalogue)
+	time.Sleep(2 * time.Millisecond)
+	return budget.Run(func() {
+		c.enter((&eval.Env{Meter: budget.Unlimited()}).Frame(), func() {
+			for began, i := time.Now(), 0; i < len(c.firstSteps) && time.Since(began) < auditTime; i++ {
+				made := c.firstSteps[i]
+				c.compareWithKnown(made.event, made.outcome, c.retry(made.from, entry{made.event, made.picks}))
+			}
+		})
+	})
 }
 
 func (c *catalogue) compareWithKnown(e event, known *outcome, again attempt) {

@@ -2,6 +2,7 @@ package gonode
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/synod/synod/internal/source"
@@ -144,7 +145,7 @@ func (e *Env) Choose(name string, options int) int {
 // Save keeps a value across restarts.
 func (e *Env) Save(key string, v any) {
 	c := e.current()
-	if v == nil {
+	if given := reflect.ValueOf(v); v == nil || given.Kind() == reflect.Pointer && given.IsNil() {
 		c.machine.saved = value.WithoutKeys(c.machine.saved, value.Of(value.Text(key)))
 		return
 	}

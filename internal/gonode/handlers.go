@@ -87,17 +87,20 @@ func (p *Program) declareRound() {
 		inboxes = append(inboxes, &model.Inbox{Node: model.Node{Of: model.Set{Elem: k.Message}}, Message: k.Message})
 	}
 	type arrival struct {
-		kind    int
-		message value.Value
+		kind, number int
+		message      value.Value
 	}
 	phase := &model.Phase{Name: "step", Send: p.body(p.flush), Receive: p.body(func(f model.Frame, inboxes []value.Value) {
 		var arrivals []arrival
 		for kind, inbox := range inboxes {
 			for _, message := range inbox.Items() {
-				arrivals = append(arrivals, arrival{kind, message})
+				body, number := unnumbered(textOf(message.Items()[1]))
+				arrivals = append(arrivals, arrival{kind, number, value.With(message, 1, value.Text(body))})
 			}
 		}
-		slices.SortStableFunc(arrivals, func(a, b arrival) int { return cmp.Compare(a.message.Items()[0].Int(), b.message.Items()[0].Int()) })
+		slices.SortStableFunc(arrivals, func(a, b arrival) int {
+			return cmp.Or(cmp.Compare(a.message.Items()[0].Int(), b.message.Items()[0].Int()), cmp.Compare(a.number, b.number))
+		})
 		for _, a := range arrivals {
 			p.receive(f, a.kind, a.message)
 		}
@@ -157,9 +160,17 @@ func (p *Program) step(f model.Frame, e event) {
 
 func (p *Program) flush(f model.Frame, _ []value.Value) {
 	vars := f.Vars()
+	var counts map[int]int
+	if p.spec.Network == model.Lockstep {
+		counts = map[int]int{}
+	}
 	for _, letter := range vars[p.unsent.Index].Items() {
-		fields := letter.Items()
-		f.Post(int(fields[0].Int()), p.kinds[fields[1].Int()].Message, value.Of(value.Int(int64(f.Agent())), fields[2]))
+		to, kind, body := int(letter.Items()[0].Int()), p.kinds[letter.Items()[1].Int()], letter.Items()[2]
+		if counts != nil {
+			counts[to]++
+			body = value.Text(numbered(textOf(body), counts[to]))
+		}
+		f.Post(to, kind.Message, value.Of(value.Int(int64(f.Agent())), body))
 	}
 	vars[p.unsent.Index] = value.Of()
 }

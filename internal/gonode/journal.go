@@ -41,6 +41,8 @@ func (j *journal) forgets() bool { return j.mode == Forgetful || j.mode == direc
 
 func (j *journal) node(handle value.Value) any { return j.machine(handle.Items()).node }
 
+func (*journal) vet(value.Value, string) {}
+
 // machine catches up from the nearest earlier one on the shelf, so following a peer takes one step for each of its own.
 func (j *journal) machine(entries []value.Value) *machine {
 	if m := j.shelf.get(keyOfJournal(entries), 1); m != nil {
@@ -66,6 +68,7 @@ func (j *journal) machine(entries []value.Value) *machine {
 			j.undetermined(e.event, "its choices, or how it ends: "+done.ending())
 		}
 	}
+	m.rebuilt = true
 	j.shelf.put(keyOfJournal(entries), m, 1)
 	return m
 }
@@ -84,6 +87,10 @@ func (j *journal) step(f model.Frame, from value.Value, e event) *outcome {
 	if e.isStart() {
 		from = value.Of()
 	} else {
+		if before := j.machine(from.Items()); before.rebuilt && j.mode == Guarded {
+			before.rebuilt = false
+			j.compareWithVars(e.self, before, f.Vars())
+		}
 		m = j.fresh(from.Items())
 	}
 	o := &outcome{effects: j.run(m, e, func(_ int, q question) int { return ask(f, q) })}
@@ -100,6 +107,15 @@ func (j *journal) step(f model.Frame, from value.Value, e event) *outcome {
 	j.shelf.put(keyIn(page), m, 1)
 	o.handle, o.saved, o.shown = f.Append(from, page), m.saved, j.show(m.node)
 	return o
+}
+
+func (j *journal) compareWithVars(self int, m *machine, vars []value.Value) {
+	for i, now := range j.show(m.node) {
+		if v := j.shown[i]; !value.Equal(now, vars[v.Index]) {
+			j.failWith(j.Model.Agents[self].Name+" is not deterministic: made again from its events, it differs", "a check says which handler is at fault",
+				[]string{differing(v.Name, j.Model.Format(v.Type, vars[v.Index]), j.Model.Format(v.Type, now))})
+		}
+	}
 }
 
 // journalOf is the handle that a journal would have for a state of a search.

@@ -13,6 +13,8 @@ type keeper interface {
 	step(f model.Frame, from value.Value, e event) *outcome
 	// node may be read, and lasts until the next step.
 	node(handle value.Value) any
+	// vet ends the job if a reader that has just been shown that node has changed it, where that can be told.
+	vet(handle value.Value, reader string)
 }
 
 // outcome is the end of a step. After a fault it has only its effects.

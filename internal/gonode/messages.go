@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/synod/synod/internal/govalue"
@@ -54,6 +55,22 @@ func (p *Program) seal(message any) (index int, body string, err error) {
 		return 0, "", errors.New("it is nil")
 	}
 	return 0, "", unknownType(t)
+}
+
+// numbered tells apart a round's messages on one link, since an inbox is a set. The first is as it was.
+func numbered(body string, n int) string {
+	if n == 1 {
+		return body
+	}
+	return body + "#" + strconv.Itoa(n)
+}
+
+func unnumbered(text string) (body string, n int) {
+	at := strings.LastIndexByte(text, '#')
+	if n, err := strconv.Atoi(text[at+1:]); at >= 0 && err == nil {
+		return text[:at], n
+	}
+	return text, 1
 }
 
 func (p *Program) format(v any) (string, error) {

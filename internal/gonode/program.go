@@ -24,7 +24,8 @@ type Mode uint8
 const (
 	Merged    Mode = iota // by their hashes, for a search or a simulation
 	Uncached              // the same, but a step is run each time that it is asked for
-	Journaled             // by their events, for a replay or a guarded live node
+	Replayed              // by their events
+	Guarded               // the same, for a live node, which must come out as it was when it is made again
 	Forgetful             // only as they now are, for a live node with no guard
 	direct                // the same, and nothing is recovered
 )
@@ -131,6 +132,9 @@ func read(v *model.Var) model.Expr { return &model.Read{Node: model.Node{Of: v.T
 
 func use(l *model.Local) model.Expr { return &model.Use{Node: model.Node{Of: l.Type}, Local: l} }
 
+// Err is why the code cannot be run any more, or nil.
+func (p *Program) Err() error { return p.runner.err() }
+
 // Read shows a function the node that an agent's variables stand for.
 func (p *Program) Read(meter *budget.Meter, vars []value.Value, look func(node any)) {
 	p.runner.enter((&eval.Env{Meter: meter}).Frame(), func() {
@@ -142,6 +146,9 @@ func (p *Program) Read(meter *budget.Meter, vars []value.Value, look func(node a
 // Warnings adds what a search that has ended could not see, and leaves out what is said of a handler that is not the user's.
 func (p *Program) Warnings(warnings []string) []string {
 	warnings = slices.DeleteFunc(warnings, func(w string) bool { return strings.HasPrefix(w, roleName+"."+startName+" never fired") })
+	for _, field := range p.inspector.Unmet() {
+		warnings = append(warnings, "System.Ignore has "+field+", and no node had such a field")
+	}
 	for _, field := range p.inspector.Closures() {
 		warnings = append(warnings, field+" holds a closure, and states that differ only in what it captured count as one; if that is right, add it to System.Ignore")
 	}

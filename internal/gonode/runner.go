@@ -15,8 +15,9 @@ import (
 
 // machine is a node with what it has saved.
 type machine struct {
-	node  any
-	saved value.Value
+	node    any
+	saved   value.Value
+	rebuilt bool // by a journal, and not yet compared with what it was
 }
 
 // runner calls the user's code, from one goroutine at a time, since real code has globals that it does not lock.
@@ -58,8 +59,7 @@ func (r *runner) fail(err error) {
 	panic(err)
 }
 
-// Err is why the code cannot be run any more, or nil.
-func (r *runner) Err() error {
+func (r *runner) err() error {
 	select {
 	case <-r.failed:
 		return r.failure
@@ -76,12 +76,12 @@ func (r *runner) enter(f model.Frame, work func()) {
 		f.Abandon(r.failure)
 	}
 	defer func() {
-		if <-r.turn; r.Err() != nil {
+		if <-r.turn; r.err() != nil {
 			_ = recover()
 			f.Abandon(r.failure)
 		}
 	}()
-	if r.Err() == nil {
+	if r.err() == nil {
 		work()
 	}
 }
@@ -110,7 +110,7 @@ func (r *runner) protect(a *activity, code func()) (caught *fault) {
 		}
 		thrown, passing := recover(), r.passing
 		switch r.passing = nil; {
-		case r.Err() != nil:
+		case r.err() != nil:
 			panic(r.failure)
 		case passing != nil:
 			panic(passing)

@@ -15,13 +15,13 @@ import (
 )
 
 // Walk makes each call of a run once, in order, on this goroutine, and then reads the invariant that it was saved for.
-// It recovers no panic, and takes the trace's word for what the network did.
+// It recovers no panic, and takes the trace's word for what the network did with the messages that were sent.
 func Walk(spec Spec, saved *trace.File, after func(steps int)) (err error) {
 	p, err := New(spec, direct)
 	if err != nil {
 		return err
 	}
-	w := &walker{Program: p, code: program.Compile(p.Model, eval.NewCompiler(p.Model)).NewRunner(budget.Unlimited()), vars: make([][]value.Value, spec.Nodes)}
+	w := &walker{Program: p, code: program.Compile(p.Model, eval.NewCompiler(p.Model)).NewRunner(budget.Unlimited()), vars: make([][]value.Value, spec.Nodes), sent: map[trace.Message]bool{}}
 	abandoned := budget.Run(func() {
 		for i, step := range slices.Concat([]trace.Step{saved.Trace.Start}, saved.Trace.Steps) {
 			if err = w.take(&step); err != nil {
@@ -35,10 +35,14 @@ func Walk(spec Spec, saved *trace.File, after func(steps int)) (err error) {
 	return errors.Join(abandoned, err)
 }
 
+// ErrStrayed is the error of a walk in which the code no longer does what the next step needs.
+var ErrStrayed = errors.New("the code no longer leads there")
+
 type walker struct {
 	*Program
 	code *program.Runner
 	vars [][]value.Value
+	sent map[trace.Message]bool
 }
 
 func (w *walker) judge(invariant string) (err error) {
@@ -58,6 +62,9 @@ func (w *walker) judge(invariant string) (err error) {
 }
 
 func (w *walker) take(step *trace.Step) error {
+	for _, flying := range step.Sent {
+		w.sent[flying] = w.sent[flying] || step.Snapshot
+	}
 	if step.Agent == "" {
 		if w.code.Turn(step.Round, 0); step.Kind == trace.Round && len(w.Model.Phases) == 0 {
 			return errors.New("it is a round, and the network is not lock-step")
@@ -83,6 +90,9 @@ func (w *walker) take(step *trace.Step) error {
 	}
 	if o.Vars != nil {
 		w.vars[agent] = o.Vars
+	}
+	for _, letter := range o.Sent {
+		w.sent[w.code.TellLetter(letter)] = true
 	}
 	return err
 }
@@ -134,6 +144,9 @@ func (w *walker) outcome(agent int, step *trace.Step) (o program.Outcome, err er
 	if e.Handler == nil {
 		return o, fmt.Errorf("the system has no %s %s", step.Kind, step.Name)
 	}
+	if !w.code.Accepts(vars, e) {
+		return o, fmt.Errorf("%w: %s is not enabled", ErrStrayed, step.Name)
+	}
 	return w.code.Run(vars, e, choose), nil
 }
 
@@ -150,6 +163,9 @@ func (w *walker) lettersOf(step *trace.Step) (letters []program.Letter, err erro
 		letter := program.Letter{Kind: w.kinds[at].Message}
 		if letter.Message, err = w.Model.Parse(letter.Kind, told.Text+" from "+told.From); err != nil {
 			return nil, err
+		}
+		if told.Fate == "" && !told.Byzantine && !w.sent[told] {
+			return nil, fmt.Errorf("%w: %s has not sent %s", ErrStrayed, told.From, told.Text)
 		}
 		if told.Fate == "" {
 			letters = append(letters, letter)

@@ -30,8 +30,8 @@ func Supervise(work func() error, programs ...*Program) error {
 		case <-ticker.C:
 		}
 		for i, p := range programs {
-			if watches[i].look(p.runner); p.runner.Err() != nil {
-				return p.runner.Err()
+			if watches[i].look(p.runner); p.Err() != nil {
+				return p.Err()
 			}
 		}
 		if finished {

@@ -88,10 +88,10 @@ func TestRoundTrips(t *testing.T) {
 	}
 }
 
-func TestFormatLeavesOut(t *testing.T) {
+func TestFormatLeavesOutLocksAndBookkeepingButNoTaggedField(t *testing.T) {
 	b := &box[replica]{replica{cache: []int{1}, XXX_sizecache: 1}}
 	b.item.mu.Lock()
-	if text, err := testCodec.Format(b); text != "{}" {
+	if text, err := testCodec.Format(b); text != "{item: {cache: [1]}}" {
 		t.Errorf("got %s, %v", text, err)
 	}
 }

@@ -15,7 +15,21 @@ func (i *Inspector) Differences(a, b any, most int) []string {
 	if most <= 0 || errA == nil && errB == nil && sumA == sumB {
 		return nil
 	}
-	d := differ{inspector: i, partnerOfA: map[reference]reference{}, partnerOfB: map[reference]reference{}}
+	lines := (&differ{inspector: i}).walk(a, b, most)
+	if len(lines) == 0 && sumA != sumB {
+		return []string{"the values differ in which of their parts are shared"}
+	}
+	return lines
+}
+
+// SharedRoom lists up to most slices in which two equal values share spare capacity, so that appending in one
+// overwrites what was appended in the other.
+func (i *Inspector) SharedRoom(a, b any, most int) []string {
+	return (&differ{inspector: i, seeksRoom: true}).walk(a, b, most)
+}
+
+func (d *differ) walk(a, b any, most int) []string {
+	d.partnerOfA, d.partnerOfB = map[reference]reference{}, map[reference]reference{}
 	// The stack is explicit so that a long list cannot overflow the goroutine's.
 	stack := []*pair{{a: reflect.ValueOf(&a).Elem(), b: reflect.ValueOf(&b).Elem()}}
 	for len(stack) > 0 && len(d.lines) < most {
@@ -24,9 +38,6 @@ func (i *Inspector) Differences(a, b any, most int) []string {
 		slices.Reverse(parts)
 		stack = append(stack[:len(stack)-1], parts...)
 	}
-	if len(d.lines) == 0 && sumA != sumB {
-		return []string{"the values differ in which of their parts are shared"}
-	}
 	return d.lines
 }
 
@@ -34,6 +45,7 @@ type differ struct {
 	inspector              *Inspector
 	partnerOfA, partnerOfB map[reference]reference
 	lines                  []string
+	seeksRoom              bool
 }
 
 // A pair is what lies at one path in both values. A side is invalid if its map lacks the key.
@@ -47,12 +59,14 @@ func (p *pair) child(part string, a, b reflect.Value) *pair {
 	return &pair{a, b, p, part}
 }
 
-func (d *differ) report(p *pair, before, after string) {
+func (d *differ) report(p *pair, before, after string) { d.note(p, before+", then "+after) }
+
+func (d *differ) note(p *pair, text string) {
 	var path trail
 	for ; p != nil; p = p.parent {
 		path = append(path, p.part)
 	}
-	d.lines = append(d.lines, located(path.String(), before+", then "+after))
+	d.lines = append(d.lines, located(path.String(), text))
 }
 
 func (d *differ) reportValues(p *pair) {
@@ -84,6 +98,9 @@ func (d *differ) compare(p *pair) []*pair {
 		if isNil(a) != isNil(b) {
 			d.reportValues(p)
 		}
+		return nil
+	case d.seeksRoom && t.Kind() == reflect.Slice && a.Pointer() == b.Pointer() && min(a.Cap(), b.Cap()) > a.Len() && t.Elem().Size() > 0:
+		d.note(p, "one array, with room to append")
 		return nil
 	case isDescriptor(t) || isTextual(t) || isBytes(t):
 		d.compareWhole(p)
@@ -126,7 +143,7 @@ func itemCount(n int) string {
 }
 
 func (d *differ) compareWhole(p *pair) {
-	if d.digest(p.a) != d.digest(p.b) {
+	if !d.seeksRoom && d.digest(p.a) != d.digest(p.b) {
 		d.reportValues(p)
 	}
 }

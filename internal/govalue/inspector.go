@@ -9,7 +9,7 @@ import (
 
 // Inspector looks into values of any type, unexported fields too. It is for one goroutine at a time.
 type Inspector struct {
-	ignore map[string]bool
+	ignore map[string]bool // whether it has been met
 	skip   []reflect.Type
 	kept   map[reflect.Type][]reflect.StructField
 	plans  map[reflect.Type]*plan
@@ -26,7 +26,7 @@ func NewInspector(ignore []string, skip ...reflect.Type) *Inspector {
 		plans:  map[reflect.Type]*plan{},
 	}
 	for _, name := range ignore {
-		i.ignore[name] = true
+		i.ignore[name] = false
 	}
 	i.hasher = newHasher(i)
 	return i
@@ -34,7 +34,17 @@ func NewInspector(ignore []string, skip ...reflect.Type) *Inspector {
 
 // Ignores reports whether a field of the struct type owner is left out, for its name, its tag or its type.
 func (i *Inspector) Ignores(owner reflect.Type, field reflect.StructField) bool {
-	return holdsNoData(owner, field) || i.ignore[fieldName(owner, field)] || i.skips(field.Type)
+	name := fieldName(owner, field)
+	if _, isListed := i.ignore[name]; isListed {
+		i.ignore[name] = true
+		return true
+	}
+	return holdsNoData(owner, field) || field.Tag.Get("synod") == "-" || i.skips(field.Type)
+}
+
+// Unmet are the fields to ignore that no value has had so far, sorted.
+func (i *Inspector) Unmet() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(i.ignore)), func(name string) bool { return i.ignore[name] })
 }
 
 // Closures are the fields, as sorted "Type.field", in which Sum has so far met a closure or a method value.

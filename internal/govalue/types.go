@@ -69,17 +69,15 @@ func atomicPointerType(t reflect.Type) reflect.Type {
 	return t.Field(0).Type.Elem()
 }
 
-// holdsNoData reports whether a field is blank, tagged to be left out, or protobuf's bookkeeping.
+// holdsNoData reports whether a field is blank, or protobuf's bookkeeping.
 func holdsNoData(owner reflect.Type, field reflect.StructField) bool {
 	switch field.Name {
 	case "_", "XXX_sizecache", "XXX_NoUnkeyedLiteral":
 		return true
 	case "state", "sizeCache":
-		if isProtobufMessage(owner) {
-			return true
-		}
+		return isProtobufMessage(owner)
 	}
-	return field.Tag.Get("synod") == "-"
+	return false
 }
 
 func isProtobufMessage(t reflect.Type) bool {

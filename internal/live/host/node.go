@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,11 +37,13 @@ type Node struct {
 	transport *transport.Transport
 	requests  chan request
 
-	cancel  context.CancelFunc
-	leaving atomic.Bool // its whole cluster is about to stop
-	ended   chan struct{}
-	closed  chan struct{}
-	failure error // to be read once it has ended
+	cancel      context.CancelFunc
+	stopServing func()
+	ending      sync.Once
+	leaving     atomic.Bool // its whole cluster is about to stop
+	ended       chan struct{}
+	closed      chan struct{}
+	failure     error // to be read once it has ended
 
 	loop
 }
@@ -125,21 +128,27 @@ func (n *Node) begin(addresses []string) {
 	ctx, cancel := context.WithCancel(context.Background())
 	n.cancel, n.transport = cancel, transport.New(ctx, config)
 	n.log.Info("listening", "address", n.Address(), "tls", n.tls != nil)
-	stopServing := n.serve(addresses[n.agent])
+	n.stopServing = n.serve(addresses[n.agent])
 	go func() {
+		var err error
+		abandoned := budget.Run(func() { err = n.run(ctx) })
+		n.End(cmp.Or(abandoned, err))
+	}()
+}
+
+// End frees the node's port and its data folder, without waiting for its goroutine, which may be stuck in a handler.
+func (n *Node) End(failure error) {
+	n.ending.Do(func() {
 		defer close(n.closed)
-		if abandoned := budget.Run(func() { n.failure = n.run(ctx) }); abandoned != nil {
-			n.failure = abandoned
-		}
-		if n.failure != nil {
-			n.failure = fmt.Errorf("%s has stopped: %w", n.name, n.failure)
+		if n.cancel(); failure != nil {
+			n.failure = fmt.Errorf("%s has stopped: %w", n.name, failure)
 		}
 		close(n.ended)
 		n.transport.Close()
-		if stopServing(); n.store != nil {
+		if n.stopServing(); n.store != nil {
 			n.store.Close() // all that it wrote is synced already
 		}
-	}()
+	})
 }
 
 // Address is the one that the node listens on.

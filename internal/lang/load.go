@@ -4,7 +4,6 @@ package lang
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/synod/synod/internal/lang/syntax"
@@ -68,7 +67,7 @@ func (l *loader) load(path string, at source.Span) error {
 		return unreadable(path, at, err)
 	}
 	for _, earlier := range l.seen {
-		if os.SameFile(earlier, info) {
+		if source.SameFile(earlier, info) {
 			return nil
 		}
 	}

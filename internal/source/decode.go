@@ -2,7 +2,6 @@ package source
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -34,14 +33,4 @@ func Decode(name string, data []byte) (*File, error) {
 		}
 	}
 	return file, nil
-}
-
-// ReadFile reads a file for Decode. It stops just past MaxBytes, so an endless file is refused too.
-func ReadFile(path string) ([]byte, error) {
-	file, err := open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
 }

@@ -1,20 +1,41 @@
 package source
 
 import (
+	"io"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
 )
 
-// Every reader finds a model's other files through these, so that Confine holds for all formats.
-var stat, open = os.Stat, os.Open
+// Every reader finds a model's other files through these, so that Confine and a Bundle hold for all formats.
+var stat, read, open = os.Stat, readFromDisk, os.Open
 
 // Confine keeps this process from reading a model's files outside a root. It must come before any reading.
 func Confine(root *os.Root) { stat, open = root.Stat, root.Open }
 
 // Stat describes a file that a model names.
 func Stat(path string) (fs.FileInfo, error) { return stat(path) }
+
+// SameFile reports whether two answers of Stat are about one file.
+func SameFile(a, b fs.FileInfo) bool {
+	if a, isBundled := a.(bundled); isBundled {
+		return a == b
+	}
+	return os.SameFile(a, b)
+}
+
+// ReadFile reads a file for Decode. It stops just past MaxBytes, so an endless file is refused too.
+func ReadFile(path string) ([]byte, error) { return read(path) }
+
+func readFromDisk(path string) ([]byte, error) {
+	file, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+}
 
 // ReadDir lists a folder in order of name.
 func ReadDir(path string) ([]fs.DirEntry, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/synod/synod/internal/automata"
@@ -60,7 +59,7 @@ func (l *loader) include(name source.Span) {
 		panic(source.Errorf(name, "%s is not a regular file", path))
 	}
 	for _, outer := range l.open {
-		if os.SameFile(outer, info) {
+		if source.SameFile(outer, info) {
 			panic(source.Errorf(name, "%s includes itself", path))
 		}
 	}

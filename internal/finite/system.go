@@ -20,6 +20,8 @@ type System struct {
 	Steps []*Step // a transition is one of any of them; a state that has none is a deadlock, and has no loop
 	// Fairness must each hold infinitely often. If there is any, states with no fair run are left out of every formula.
 	Fairness []*Expr
+	// InitAt and FairnessAt are where a file states them, for the error that nothing satisfies them.
+	InitAt, FairnessAt source.Span
 
 	Questions []*Question
 	Hazards   []*Hazard

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
@@ -166,10 +167,12 @@ func FuzzMck(f *testing.F) { fuzzAgents(f, ".mck") }
 func fuzzAgents(f *testing.F, extension string) {
 	seedCorpus(f, agentArchives(f), extension)
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := readAgents("model"+extension, text); err != nil {
-			if _, ok := errors.AsType[*source.Error](err); !ok || err.Error() == "" {
-				t.Errorf("%v is not a *source.Error", err)
-			}
+		agents, err := verify.LoadAgents(verify.File{Path: "model" + extension, Data: []byte(text)}, trace.Settings{})
+		if err == nil {
+			_, err = agents.Check(t.Context(), verify.CheckOptions{Budget: verify.Budget{Timeout: 20 * time.Millisecond, Memory: 1 << 30}})
+		}
+		if _, ok := errors.AsType[*source.Error](err); err != nil && (!ok || err.Error() == "") {
+			t.Errorf("%v is not a *source.Error", err)
 		}
 	})
 }

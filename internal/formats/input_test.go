@@ -72,6 +72,32 @@ func FuzzTck(f *testing.F) { fuzz(f, ".tck") }
 
 func FuzzImi(f *testing.F) { fuzz(f, ".imi") }
 
+// FuzzImiprop gives any text as the property of a model, and as its -D and --assume.
+func FuzzImiprop(f *testing.F) {
+	const text = `var i : int; a : bool array(2); x : clock; p, q : parameter; k = 2 : constant;
+		fn twice(n : int) : int begin return 2 * n end
+		automaton P loc l: invariant x <= p when x >= q + k do {i := 1; a[i] := True} goto m; accepting loc m: invariant True end
+		init := loc[P] = l & i = 0 & x = 0 & p >= 0;`
+	if _, err := (input{text: text}).read("model.imi"); err != nil {
+		f.Fatal(err)
+	}
+	for as, seeds := range [][]string{
+		{"property := #synth EF(loc[P] = m & twice(i) = 2 or not(a[1]));\nprojectresult(p);", "property := #witness AGnot(accepting)", "property := #synth AG(P is in l => i < k); (* so *)"},
+		{"p=1/2", "k=-0.5"},
+		{"p >= 2*q and q > k / 3"},
+	} {
+		for _, seed := range seeds {
+			f.Add(uint8(as), seed)
+		}
+	}
+	f.Fuzz(func(t *testing.T, as uint8, given string) {
+		name, value, _ := strings.Cut(given, "=")
+		in := []input{{property: []byte(given)}, {defines: map[string]string{name: value}}, {assume: []string{given}}}[as%3]
+		in.text = text
+		wantNetworkOrError(t, in, "model.imi")
+	})
+}
+
 func seedCorpus(f *testing.F, cases map[string]*txtar.Archive, extension string) {
 	for _, archive := range cases {
 		for _, file := range archive.Files {
@@ -82,18 +108,22 @@ func seedCorpus(f *testing.F, cases map[string]*txtar.Archive, extension string)
 	}
 }
 
-// fuzz checks that any text gives either a network that can be explored, or an error of the right type.
 func fuzz(f *testing.F, extension string) {
 	seedCorpus(f, archives(f), extension)
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(text, "#include") {
 			t.Skip("it could name any file")
 		}
-		network, err := parseCase(text).read("model" + extension)
-		if err == nil {
-			_ = explore(new(strings.Builder), network, 20*time.Millisecond)
-		} else if _, ok := errors.AsType[*source.Error](err); !ok || err.Error() == "" {
-			t.Errorf("%v is not a *source.Error", err)
-		}
+		wantNetworkOrError(t, parseCase(text), "model"+extension)
 	})
+}
+
+// wantNetworkOrError checks that the input gives either a network that can be explored, or an error of the right type.
+func wantNetworkOrError(t *testing.T, in input, name string) {
+	network, err := in.read(name)
+	if err == nil {
+		_ = explore(new(strings.Builder), network, 20*time.Millisecond)
+	} else if _, ok := errors.AsType[*source.Error](err); !ok || err.Error() == "" {
+		t.Errorf("%v is not a *source.Error", err)
+	}
 }

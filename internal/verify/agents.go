@@ -73,10 +73,8 @@ func (a *Agents) Check(ctx context.Context, options CheckOptions) (*result.Check
 	progress, stop := paced(options.Progress, searching)
 	defer stop()
 	found, err := symbolic.Check(sys, meter, symbolic.Options{Progress: progress})
-	if _, isPlaced := errors.AsType[*source.Error](err); isPlaced {
-		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", sys.File.Name, err)
+	if err != nil {
+		return nil, a.placed(err)
 	}
 	check := &result.Check{Engine: "symbolic", Depth: found.Depth, Complete: found.Complete, Stopped: found.Stopped, Warnings: slices.Clone(sys.Warnings)}
 	check.SetStates(found.States)
@@ -95,6 +93,19 @@ func (a *Agents) Check(ctx context.Context, options CheckOptions) (*result.Check
 	}
 	check.Seconds = time.Since(began).Seconds()
 	return check, nil
+}
+
+// placed points an error of the engine at its cause, or at least at the file.
+func (a *Agents) placed(err error) error {
+	switch _, isPlaced := errors.AsType[*source.Error](err); {
+	case isPlaced:
+		return err
+	case errors.Is(err, symbolic.ErrNoStart):
+		return source.Errorf(a.sys.InitAt, "%v", err).WithHint("no values within the variables' types satisfy all the initial conditions")
+	case errors.Is(err, symbolic.ErrNoFairStart):
+		return source.Errorf(a.sys.FairnessAt, "%v", err)
+	}
+	return fmt.Errorf("%s: %w", a.sys.File.Name, err)
 }
 
 // Synth refuses.

@@ -57,8 +57,7 @@ func (r *reader) agent() *agent {
 		r.Expect("if")
 		a.evolution = append(a.evolution, evolutionLine{assignments, r.expression()})
 	})
-	r.Expect("end")
-	r.Expect("Agent")
+	r.end("Agent")
 	return a
 }
 

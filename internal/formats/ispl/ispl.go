@@ -51,6 +51,7 @@ func Read(path string, data []byte) (system *finite.System, err error) {
 		r.section("Groups", r.group)
 	}
 	if r.next("Fairness", "Formulae") == "Fairness" {
+		r.FairnessAt = r.Span
 		r.section("Fairness", func() { r.Fairness = append(r.Fairness, r.formula(propositional)) })
 	}
 	r.section("Formulae", r.question)
@@ -70,12 +71,38 @@ func (r *reader) next(words ...string) string {
 func (r *reader) section(heading string, line func()) {
 	r.Expect(heading)
 	r.Accept(":")
-	for !r.Accept("end") {
-		if r.Kind == scan.End {
-			panic(r.Expected("`end " + heading + "`"))
+	for !r.Is("end") && r.Kind != scan.End {
+		start := r.Scanner
+		if err := r.line(line); err != nil && start.Is(headings...) {
+			panic(start.Expected("`end " + heading + "`"))
+		} else if err != nil {
+			panic(err)
 		}
-		line()
-		r.Expect(";")
+	}
+	r.end(heading)
+}
+
+// headings are not reserved, so one shows that a section was left open only if it does not begin a line of that section.
+var headings = []string{
+	"Agent", "Obsvars", "Lobsvars", "Vars", "RedStates", "Actions", "Protocol", "Evolution", "Evaluation", "InitStates", "Groups", "Fairness", "Formulae",
+}
+
+func (r *reader) line(read func()) (err error) {
+	defer source.Catch(&err)
+	read()
+	r.Expect(";")
+	return nil
+}
+
+// end passes the two words that close a section or an agent.
+func (r *reader) end(heading string) {
+	start := r.Span
+	if !r.Accept("end") {
+		panic(r.Expected("`end "+heading+"`", "end"))
+	}
+	if !r.Is(heading) && r.Is(headings...) {
+		r.Take()
+		panic(source.Errorf(r.Since(start), "expected `end %s`, found `%s`", heading, r.Since(start).Phrase()))
 	}
 	r.Expect(heading)
 }
@@ -98,6 +125,7 @@ func (r *reader) atom() {
 
 func (r *reader) initialStates() {
 	var lines []*finite.Expr
+	r.InitAt = r.Span
 	r.section("InitStates", func() {
 		line := (&scope{reader: r}).condition(r.expression())
 		if len(line.divisors) > 0 {

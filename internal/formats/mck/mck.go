@@ -50,16 +50,24 @@ func Read(path string, data []byte) (system *finite.System, err error) {
 	for _, b := range t.bindings {
 		agents = append(agents, t.bind(b))
 	}
-	initial := environment.conditions(t.initial)
+	initial, written := environment.conditions(t.initial), t.initial
 	for _, a := range agents {
-		initial = append(initial, a.starts())
+		initial, written = append(initial, a.starts()), append(written, a.protocol.initial...)
 	}
+	t.InitAt, t.FairnessAt = firstPlace(written), firstPlace(t.fairness)
 	t.Init, t.Fairness = t.And(initial...), environment.conditions(t.fairness)
 	t.Steps = []*finite.Step{t.tick(agents)}
 	for _, spec := range t.specifications {
 		t.ask(spec)
 	}
 	return t.System, nil
+}
+
+func firstPlace(nodes []*node) source.Span {
+	if len(nodes) == 0 {
+		return source.Span{}
+	}
+	return nodes[0].Span
 }
 
 // tick runs a statement of each agent on the old state, and then the transitions on what they leave.

@@ -68,9 +68,9 @@ func newRoot() *cobra.Command {
 	root.SetHelpCommandGroupID(toolGroup)
 	root.SetCompletionCommandGroupID(toolGroup)
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
-	root.AddCommand(newCheck(), newSynth(), newAttack(), newMutate(), newSimulate(), newReplay(), newExamples(), newFmt(), newVersion())
+	root.AddCommand(newCheck(), newSynth(), newAttack(), newMutate(), newSimulate(), newReplay(), newSweep(), newWorker(), newExamples(), newFmt(), newVersion())
 	root.AddCommand(newRun(), newSend(), newStatus(), newCerts())
-	root.AddCommand(newServe(), newServedJob())
+	root.AddCommand(newServe(), newServedJob(), newSweepCell())
 	return root
 }
 

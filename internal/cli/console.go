@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 
@@ -39,6 +40,10 @@ type job struct {
 // watch sets a job's way to show progress, if standard error is a terminal.
 func watch(cmd *cobra.Command, show *func(result.Progress)) job {
 	j := job{erase: func() {}}
+	if inCell(cmd) {
+		j.Context, j.close = cmd.Context(), func() {}
+		return j
+	}
 	j.Context, j.close = interruptible(cmd)
 	if s := servedBy(cmd); s != nil {
 		*show = s.show
@@ -51,4 +56,12 @@ func watch(cmd *cobra.Command, show *func(result.Progress)) job {
 		*show, j.erase = meter.Show, meter.Close
 	}
 	return j
+}
+
+// noteOverMeter is note, for while progress may be shown.
+func noteOverMeter(cmd *cobra.Command, text string) {
+	if screen, ok := asScreen(cmd.ErrOrStderr()); ok {
+		fmt.Fprint(screen, terminal.EraseLine)
+	}
+	note(cmd, "%s", text)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/synod/synod/internal/fileio"
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/report"
+	"github.com/synod/synod/internal/source"
 	"github.com/synod/synod/internal/trace"
 	"github.com/synod/synod/internal/verify"
 )
@@ -28,6 +30,10 @@ type input struct {
 func open(cmd *cobra.Command, path string) (input, error) {
 	if s := servedBy(cmd); s != nil {
 		return s.open(path)
+	}
+	if inCell(cmd) {
+		data, err := source.ReadFile(path)
+		return input{io.NopCloser(bytes.NewReader(data)), path}, err
 	}
 	if path == standardInput {
 		return input{io.NopCloser(cmd.InOrStdin()), "<stdin>"}, nil
@@ -50,31 +56,38 @@ func loadModel(cmd *cobra.Command, path string, settings trace.Settings) (*model
 	return m.(verify.Protocol).Model, subject, nil
 }
 
-// load reads a model of any format, and after an .imi file its property.
 func load(cmd *cobra.Command, paths []string, settings trace.Settings) (verify.Subject, report.Subject, error) {
-	if !verify.HasAutomata(paths[0]) && len(paths) > 1 {
-		return nil, report.Subject{}, fmt.Errorf("unexpected argument %q: only an .imi file has a property file\nusage: %s", paths[1], cmd.UseLine())
-	}
-	isProtocol := !verify.HasAutomata(paths[0]) && !verify.HasAgents(paths[0])
-	var files [2]verify.File
-	for i, path := range paths {
-		in, err := open(cmd, path)
-		if err != nil {
-			if example, ok := examples.Find(path); ok && isProtocol && errors.Is(err, fs.ErrNotExist) {
-				err = fmt.Errorf("%w\nto get the example of that name: synod examples %s > %[2]s%s", err, example.Name, modelExtension)
-			}
-			return nil, report.Subject{}, err
-		}
-		files[i], err = verify.ReadFile(in.name, in)
-		if in.Close(); err != nil {
-			return nil, report.Subject{}, err
-		}
+	files, err := readModel(cmd, paths)
+	if err != nil {
+		return nil, report.Subject{}, err
 	}
 	m, err := verify.LoadSubject(files[0], files[1], settings)
 	if err != nil {
 		return nil, report.Subject{}, err
 	}
 	return m, report.Subject{Model: files[0].Path, Constants: verify.Constants(m), Settings: settings}, nil
+}
+
+// readModel reads a model of any format, and after an .imi file its property.
+func readModel(cmd *cobra.Command, paths []string) (files [2]verify.File, err error) {
+	if !verify.HasAutomata(paths[0]) && len(paths) > 1 {
+		return files, fmt.Errorf("unexpected argument %q: only an .imi file has a property file\nusage: %s", paths[1], cmd.UseLine())
+	}
+	isProtocol := !verify.HasAutomata(paths[0]) && !verify.HasAgents(paths[0])
+	for i, path := range paths {
+		in, err := open(cmd, path)
+		if err != nil {
+			if example, ok := examples.Find(path); ok && isProtocol && errors.Is(err, fs.ErrNotExist) {
+				err = fmt.Errorf("%w\nto get the example of that name: synod examples %s > %[2]s%s", err, example.Name, modelExtension)
+			}
+			return files, err
+		}
+		files[i], err = verify.ReadFile(in.name, in)
+		if in.Close(); err != nil {
+			return files, err
+		}
+	}
+	return files, nil
 }
 
 func loadTrace(cmd *cobra.Command, path string) (*trace.File, error) {

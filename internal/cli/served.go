@@ -66,7 +66,10 @@ func runServed(cmd *cobra.Command, _ []string) (err error) {
 		time.Sleep(10 * time.Second) // a server that is gone cannot kill work that does not stop
 		os.Exit(int(exitInconclusive))
 	}()
-	go s.watchMemory()
+	go func() {
+		_ = s.tell(webjob.Failed(outgrow(s.Memory)))
+		os.Exit(int(exitInconclusive))
+	}()
 
 	root := newRoot()
 	root.AddCommand(s.newOutline(), s.newPlay(), s.newCluster())
@@ -80,14 +83,12 @@ func runServed(cmd *cobra.Command, _ []string) (err error) {
 	return nil
 }
 
-// watchMemory ends the process if work that has no meter, such as reading a model, goes well past the limit.
-func (s *served) watchMemory() {
-	for range time.Tick(10 * time.Millisecond) {
-		if budget.InUse() > s.Memory+s.Memory/4+32<<20 {
-			_ = s.tell(webjob.Failed(fmt.Errorf("the job was ended: it needs more than its %s of memory", humanize.IBytes(s.Memory))))
-			os.Exit(int(exitInconclusive))
-		}
+// outgrow returns only if work that has no meter, such as reading a model, takes the process well past its limit.
+func outgrow(memory uint64) error {
+	for budget.InUse() <= memory+memory/4+32<<20 {
+		time.Sleep(10 * time.Millisecond)
 	}
+	return fmt.Errorf("the job was ended: it needs more than its %s of memory", humanize.IBytes(memory))
 }
 
 func (s *served) tell(e webjob.Event) error {

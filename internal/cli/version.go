@@ -2,10 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/zeebo/xxh3"
 )
 
 func newVersion() *cobra.Command {
@@ -21,11 +24,36 @@ func newVersion() *cobra.Command {
 	}
 }
 
-// version is the module's version, which the go command stamps from the tag or the commit.
 func version() string {
-	module := "(devel)"
+	return fmt.Sprintf("%s %s %s/%s", moduleVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+const unstamped = "(devel)"
+
+// moduleVersion is what the go command stamps, from the tag or the commit.
+func moduleVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		module = info.Main.Version
+		return info.Main.Version
 	}
-	return fmt.Sprintf("%s %s %s/%s", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return unstamped
+}
+
+// build names this program's code. A version does that only for a clean commit, so any other has a hash of the program too.
+func build() (string, error) {
+	name := moduleVersion()
+	if name != unstamped && !strings.HasSuffix(name, "+dirty") {
+		return name, nil
+	}
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	program, err := os.ReadFile(path)
+	return fmt.Sprintf("%s#%016x", name, xxh3.Hash(program)), err
+}
+
+// isThisBuild leaves out the hash, which would cost each cell as much as a small search.
+func isThisBuild(build string) bool {
+	name, _, _ := strings.Cut(build, "#")
+	return name == moduleVersion()
 }

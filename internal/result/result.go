@@ -125,6 +125,8 @@ type Progress struct {
 	Effort   *Effort // all of that strategy's, or nil
 
 	Runs int // if it is not 0, it counts the runs of a simulation
+
+	Cells, Answered int // of a sweep
 }
 
 // Simulation is the answer of some random runs.

@@ -53,16 +53,21 @@ type Budget struct {
 
 func (b Budget) withDefaults() Budget {
 	if b.Memory == 0 {
-		free := uint64(math.MaxInt64)
-		if machine, err := mem.VirtualMemory(); err == nil {
-			free = machine.Available + budget.InUse()
-		}
-		if container, err := memlimit.FromCgroup(); err == nil {
-			free = min(free, container)
-		}
-		b.Memory = free - free/5
+		b.Memory = FreeMemory()
 	}
 	return b
+}
+
+// FreeMemory is most of what the machine, or the container, has free.
+func FreeMemory() uint64 {
+	free := uint64(math.MaxInt64)
+	if machine, err := mem.VirtualMemory(); err == nil {
+		free = machine.Available + budget.InUse()
+	}
+	if container, err := memlimit.FromCgroup(); err == nil {
+		free = min(free, container)
+	}
+	return free - free/5
 }
 
 func (b Budget) start(ctx context.Context) *budget.Meter {

@@ -15,7 +15,8 @@ import (
 // redrawEvery is also how long a search runs before any progress is shown.
 const redrawEvery = 200 * time.Millisecond
 
-const eraseLine = "\r\x1b[K"
+// EraseLine clears the line that a Meter draws on.
+const EraseLine = "\r\x1b[K"
 
 // Meter keeps one line of a terminal up to date with a search's progress. It is safe for concurrent use.
 type Meter struct {
@@ -39,7 +40,7 @@ func (m *Meter) Show(p result.Progress) {
 	}
 	m.drawn = p.Elapsed
 	// A line that wrapped could not be erased.
-	fmt.Fprintf(m.out, "%s%.*s", eraseLine, max(m.columns-1, 0), ProgressLine(p))
+	fmt.Fprintf(m.out, "%s%.*s", EraseLine, max(m.columns-1, 0), ProgressLine(p))
 }
 
 // Close erases the line for good.
@@ -47,7 +48,7 @@ func (m *Meter) Close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.drawn > 0 && !m.closed {
-		fmt.Fprint(m.out, eraseLine)
+		fmt.Fprint(m.out, EraseLine)
 	}
 	m.closed = true
 }
@@ -56,6 +57,9 @@ func (m *Meter) Close() {
 func ProgressLine(p result.Progress) string {
 	pace := func(done int64, unit string) string {
 		return fmt.Sprintf("%s: %s %s, %s/s", p.Stage, humanize.Comma(done), unit, humanize.Comma(int64(float64(done)/p.Elapsed.Seconds())))
+	}
+	if p.Cells > 0 {
+		return fmt.Sprintf("%s: %s of %s cells, %s", p.Stage, humanize.Comma(int64(p.Answered)), humanize.Comma(int64(p.Cells)), report.Duration(p.Elapsed))
 	}
 	if p.Runs > 0 {
 		return pace(int64(p.Runs), "runs") + ", " + report.Duration(p.Elapsed)

@@ -67,16 +67,20 @@ func Write(w io.Writer, r *report.Report, o Options) error {
 	}
 	p.payouts(r.Trial, r.Payouts)
 	p.verdicts(r.Verdicts)
-	p.paragraph()
-	p.line(0, span{bold, r.Headline})
-	if len(r.Coverage) > 0 {
-		p.line(0, span{plain, strings.Join(r.Coverage, " ")})
-	}
-	for _, hint := range r.Hints {
-		p.line(0, span{cyan, "hint: "}, span{plain, hint})
-	}
+	p.conclusion(r.Headline, r.Coverage, r.Hints)
 	_, err := io.WriteString(w, p.out.String())
 	return err
+}
+
+func (p *printer) conclusion(headline string, coverage, hints []string) {
+	p.paragraph()
+	p.line(0, span{bold, headline})
+	if len(coverage) > 0 {
+		p.line(0, span{plain, strings.Join(coverage, " ")})
+	}
+	for _, hint := range hints {
+		p.line(0, span{cyan, "hint: "}, span{plain, hint})
+	}
 }
 
 // Stories is some runs as Write prints them, with no colour.

@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/synod/synod/internal/result"
+	"github.com/synod/synod/internal/source"
+	"github.com/synod/synod/internal/sweep"
+)
+
+type sweepCommand struct {
+	grid     gridFlags
+	output   sweepOutput
+	temporal temporalFlags
+	jobs     int
+	cache    string
+	fresh    bool
+}
+
+func newSweep() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "sweep check|synth|attack MODEL",
+		GroupID: askGroup,
+		Short:   "Check, synthesise or attack over a grid of sizes, faults, mutants and seeds",
+		Long: `Sweep runs a command once for each combination of the values that its flags list. Each cell is
+a process with its own limits. Finished cells are kept, so a sweep that was interrupted resumes.
+
+It exits 1 if any cell's command does, else 3 if any does, else 2 if any does.`,
+		Example: `  synod sweep check floodset.synod -D N=3..6 -D T=1..2 --faults crash,send_omission
+  synod sweep attack byzantine.synod --without none,notify,status --seed 1..10 --report grid.html
+  synod sweep synth floodset.synod -D N=3..12 --timeout 10m --temporal localhost:7233`,
+		DisableFlagParsing: true, // so that a missing command is named before its flags
+	}
+	for _, single := range sweepable() {
+		cmd.AddCommand(newSweepOf(single))
+	}
+	cmd.AddCommand(newSweepShow())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || args[0] == "-h" || args[0] == "--help" {
+			return cmd.Help()
+		}
+		return fmt.Errorf("%w\nusage: synod sweep check|synth|attack MODEL [flags]", oneOf("sweep of", args[0], []string{"check", "synth", "attack", "show"}))
+	}
+	return cmd
+}
+
+func newSweepOf(single *cobra.Command) *cobra.Command {
+	var c sweepCommand
+	cmd := &cobra.Command{
+		Use:               single.Use,
+		Short:             "Run " + single.Name() + " for each cell of a grid",
+		Args:              single.Args,
+		ValidArgsFunction: single.ValidArgsFunction,
+		RunE:              c.run,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	c.grid.register(cmd, single)
+	registerJobs(cmd, &c.jobs)
+	flags.StringVar(&c.cache, "cache", "", "keep finished cells in `DIR` (default synod/sweep in your cache folder)")
+	flags.BoolVar(&c.fresh, "fresh", false, "run even the cells that are kept")
+	flags.BoolVar(&c.output.json, "json", false, "print one JSON object, with each cell's whole answer")
+	c.output.register(cmd)
+	c.temporal.register(cmd, "hand the cells to workers, through the Temporal server at `ADDRESS`")
+	completeFlag(cmd, "cache", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
+	return cmd
+}
+
+func registerJobs(cmd *cobra.Command, jobs *int) {
+	cmd.Flags().Var(countValue(jobs, 1), "jobs", "run this many cells at once on this machine (default one for each core)")
+	*jobs = runtime.GOMAXPROCS(0)
+}
+
+func (c *sweepCommand) run(cmd *cobra.Command, args []string) error {
+	if err := c.output.check(args); err != nil {
+		return err
+	}
+	job, err := c.job(cmd, args)
+	if err != nil {
+		return err
+	}
+	options := sweep.Options{Fresh: c.fresh}
+	var show func(result.Progress)
+	work := watch(cmd, &show)
+	defer work.close()
+	if options.Runner, err = c.runner(cmd, job); err != nil {
+		return err
+	}
+	if options.Shelf, err = c.shelf(job); err != nil && c.cache == "" {
+		note(cmd, "This sweep cannot be resumed: %v. Name a folder with --cache.", err)
+		if c.cache, err = os.MkdirTemp("", "synod-sweep"); err == nil {
+			defer os.RemoveAll(c.cache)
+			options.Shelf, err = c.shelf(job)
+		}
+	}
+	if err != nil {
+		return err
+	}
+
+	var answered atomic.Int64
+	options.Progress = func(n int) { answered.Store(int64(n)) }
+	if show != nil {
+		go showCells(work, show, &answered, job.Grid.Size())
+	}
+	study, err := sweep.Run(work, job, options)
+	if work.erase(); err != nil {
+		return err
+	}
+	return c.output.deliver(cmd, study)
+}
+
+func showCells(ctx context.Context, show func(result.Progress), answered *atomic.Int64, cells int) {
+	for start := time.Now(); ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+		show(result.Progress{Stage: "sweeping", Cells: cells, Answered: int(answered.Load()), Elapsed: time.Since(start)})
+	}
+}
+
+func (c *sweepCommand) job(cmd *cobra.Command, paths []string) (job *sweep.Job, err error) {
+	job = &sweep.Job{Question: sweep.Question{Command: cmd.Name(), Flags: c.grid.shared, Limits: c.grid.limits}, Sources: &source.Bundle{}}
+	if job.Grid, err = c.grid.grid(); err != nil {
+		return nil, err
+	}
+	if job.Version, err = build(); err != nil {
+		return nil, err
+	}
+	files, err := readModel(cmd, paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files[:len(paths)] {
+		job.Files = append(job.Files, file.Path)
+		job.Sources.Add(file.Path, file.Data)
+	}
+	job.Sources.Collect(func() { err = rehearse(cmd.Context(), job) })
+	return job, err
+}
+
+// rehearse starts cells with no time to work, until one is accepted. That reads the files which the model names,
+// and lets a bad model or flag fail once, not in every cell.
+func rehearse(ctx context.Context, job *sweep.Job) error {
+	const (
+		patience = 2 * time.Second
+		stride   = 1_000_003 // a prime above sweep.MaxCells, so the tries spread over every axis and miss no cell
+	)
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	var first error
+	start, size := time.Now(), job.Grid.Size()
+	for try, cell := 0, 0; try < size; try, cell = try+1, (cell+stride)%size {
+		if try > 0 && time.Since(start) > patience {
+			return fmt.Errorf("%w\nall of the %d cells that were tried are refused", first, try)
+		}
+		_, err := answerCell(ctx, job, cell, 1)
+		if err == nil {
+			return nil
+		}
+		if try == 0 {
+			first = err
+		}
+	}
+	return first
+}
+
+func (c *sweepCommand) shelf(job *sweep.Job) (*sweep.Shelf, error) {
+	if c.cache != "" {
+		return sweep.OpenShelf(c.cache, job)
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	return sweep.OpenShelf(filepath.Join(dir, "synod", "sweep"), job)
+}
+
+func (c *sweepCommand) runner(cmd *cobra.Command, job *sweep.Job) (sweep.Runner, error) {
+	if !cmd.Flags().Changed("temporal") {
+		program, err := os.Executable()
+		local := sweep.Local{Jobs: c.jobs, Command: func(jobs int) []string { return cellProcess(program, jobs) }}
+		return local, errors.Join(err, c.temporal.unused(cmd))
+	}
+	if cmd.Flags().Changed("jobs") {
+		return nil, errors.New("with --temporal, --jobs is a flag of each synod worker")
+	}
+	command, err := c.temporal.command(cmd, "sweep", job.Version)
+	return sweep.Cluster{Command: command, Fresh: c.fresh, Note: func(text string) { noteOverMeter(cmd, text) }}, err
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/report/terminal"
+	"github.com/synod/synod/internal/sweep"
+	"github.com/synod/synod/internal/verify"
+)
+
+const cellCommand = "sweep-cell"
+
+// cellGrace is how long a cell may go on, past twice its time, with work that has no meter, such as reading its model.
+const cellGrace = 10 * time.Second
+
+// share is a cell's part of the machine, which it uses unless the job says otherwise.
+type share struct {
+	cores  int
+	memory uint64
+}
+
+// cellProcess is the command line of a cell, as one of so many that share this machine.
+func cellProcess(program string, jobs int) []string {
+	return []string{program, cellCommand, "--cores", strconv.Itoa(max(runtime.GOMAXPROCS(0)/jobs, 1)), "--memory", fmt.Sprint(verify.FreeMemory() / uint64(jobs))}
+}
+
+func newSweepCell() *cobra.Command {
+	var s share
+	cmd := &cobra.Command{Use: cellCommand, Hidden: true, Args: positional(), RunE: s.run}
+	cmd.Flags().IntVar(&s.cores, "cores", 1, "")
+	cmd.Flags().Uint64Var(&s.memory, "memory", 1<<30, "")
+	return cmd
+}
+
+// run reads an order and prints its outcome. It fails only if another try, or another machine, might do better.
+func (s *share) run(cmd *cobra.Command, _ []string) error {
+	signal.Ignore(os.Interrupt) // half an answer must not be kept, so the parent decides what Ctrl-C ends
+	var order sweep.Order
+	if err := json.NewDecoder(cmd.InOrStdin()).Decode(&order); err != nil {
+		return fmt.Errorf("the order is damaged: %w", err)
+	}
+	job := &order.Job
+	if job.Sources == nil || job.Grid.Validate() != nil || order.Cell < 0 || order.Cell >= job.Grid.Size() {
+		return errors.New("the order names no cell of a model")
+	}
+	if !isThisBuild(job.Version) {
+		return fmt.Errorf("the job is for Synod %s, and this is %s", job.Version, moduleVersion())
+	}
+	go func() {
+		_, _ = io.Copy(io.Discard, cmd.InOrStdin()) // however it ends, nobody waits for the answer
+		os.Exit(int(exitInconclusive))
+	}()
+
+	var only sync.Mutex
+	finish := func(o sweep.Outcome) {
+		only.Lock()
+		if err := terminal.WriteJSON(cmd.OutOrStdout(), o); err != nil {
+			os.Exit(int(exitBadInput))
+		}
+		os.Exit(0)
+	}
+	job.Limits.Memory = cmp.Or(job.Limits.Memory, s.memory)
+	go func() { finish(sweep.Outcome{Exit: sweep.Open, Error: outgrow(job.Limits.Memory).Error()}) }()
+	if limit := job.Limits.Timeout; limit > 0 {
+		time.AfterFunc(max(limit, 2*limit+cellGrace), func() {
+			finish(sweep.Outcome{Exit: sweep.Open, Error: "the job was ended: " + budget.ErrTime.Error()})
+		})
+	}
+	job.Sources.Mount()
+	outcome, err := answerCell(cmd.Context(), job, order.Cell, s.cores)
+	if err != nil {
+		outcome = sweep.Outcome{Exit: sweep.Refused, Error: err.Error()}
+	}
+	finish(outcome)
+	return nil
+}
+
+type cellKey struct{}
+
+// inCell reports whether a command runs for a sweep, and so takes its files from the job.
+func inCell(cmd *cobra.Command) bool {
+	return cmd.Context() != nil && cmd.Context().Value(cellKey{}) != nil
+}
+
+// answerCell runs the very command that a user would type, so that a cell's answer cannot differ from that command's.
+func answerCell(ctx context.Context, job *sweep.Job, cell, cores int) (sweep.Outcome, error) {
+	commands := sweepable()
+	i := slices.IndexFunc(commands, func(c *cobra.Command) bool { return c.Name() == job.Command })
+	if i < 0 {
+		return sweep.Outcome{}, fmt.Errorf("a sweep cannot run %q", job.Command)
+	}
+	args := []string{"--json", fmt.Sprint("--workers=", cores), fmt.Sprint("--timeout=", job.Limits.Timeout), fmt.Sprint("--memory=", job.Limits.Memory)}
+	for _, flag := range job.FlagsAt(cell) {
+		if !slices.Contains(axisFlags, flag.Name) && !slices.Contains(sharedFlags, flag.Name) {
+			return sweep.Outcome{}, fmt.Errorf("a cell cannot have --%s", flag.Name)
+		}
+		args = append(args, "--"+flag.Name+"="+flag.Value)
+	}
+	var answer bytes.Buffer
+	cmd := commands[i]
+	cmd.SilenceErrors, cmd.SilenceUsage = true, true
+	cmd.SetArgs(slices.Concat(args, []string{"--"}, job.Files))
+	cmd.SetOut(&answer)
+	cmd.SetErr(io.Discard)
+	err := cmd.ExecuteContext(context.WithValue(ctx, cellKey{}, true))
+	code, isVerdict := errors.AsType[exit](err)
+	if err != nil && !isVerdict {
+		return sweep.Outcome{}, err
+	}
+	return sweep.Outcome{Exit: sweep.Exit(code), Answer: answer.Bytes()}, nil
+}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+)
+
+// clusterProgram speaks to Temporal. It is a program of its own, so that only those who use it build Temporal's SDK.
+const clusterProgram = "synod-cluster"
+
+// connectionFlags are named as in Temporal's own command line, and go to clusterProgram as they are.
+var connectionFlags = []struct{ name, usage string }{
+	{"namespace", "the Temporal `NAMESPACE` (default TEMPORAL_NAMESPACE, or default)"},
+	{"tls", "connect with TLS, which any other TLS flag implies"},
+	{"tls-cert-path", "the client's certificate, in `FILE`"},
+	{"tls-key-path", "the client's private key, in `FILE`"},
+	{"tls-ca-path", "the authority that signed the server's certificate, in `FILE`"},
+	{"tls-server-name", "the `NAME` to expect in the server's certificate"},
+}
+
+// temporalFlags say how to reach the workers.
+type temporalFlags struct{ address, queue string }
+
+func (f *temporalFlags) register(cmd *cobra.Command, usage string) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.address, "temporal", "", usage)
+	flags.StringVar(&f.queue, "task-queue", "synod", "the `NAME` that a sweep and its workers share")
+	for _, flag := range connectionFlags {
+		if flag.name == "tls" {
+			flags.Bool(flag.name, false, flag.usage)
+		} else {
+			flags.String(flag.name, "", flag.usage)
+		}
+	}
+}
+
+// given lists the connection flags that were typed.
+func (*temporalFlags) given(cmd *cobra.Command) (flags []string) {
+	for _, flag := range connectionFlags {
+		if typed := cmd.Flags().Lookup(flag.name); typed.Changed {
+			flags = append(flags, "--"+flag.name+"="+typed.Value.String())
+		}
+	}
+	return flags
+}
+
+// unused refuses a flag that shows that a sweep was not meant to run here.
+func (f *temporalFlags) unused(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("task-queue") || len(f.given(cmd)) > 0 {
+		return errors.New("the flags for Temporal need --temporal ADDRESS")
+	}
+	return nil
+}
+
+// command puts the version in the queue's name, so that a cell goes only to a worker that would answer as this Synod does.
+func (f *temporalFlags) command(cmd *cobra.Command, verb, version string) ([]string, error) {
+	if f.address == "" {
+		return nil, errors.New("--temporal must give the address of a Temporal server, such as localhost:7233")
+	}
+	program, err := exec.LookPath(clusterProgram)
+	if self, unknown := os.Executable(); err != nil && unknown == nil {
+		program, err = exec.LookPath(filepath.Join(filepath.Dir(self), clusterProgram))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--temporal needs %[1]s, which is neither on PATH nor beside synod\nin a clone, install it with: go install -C cluster ./cmd/%[1]s", clusterProgram)
+	}
+	return append([]string{program, verb, "--temporal=" + f.address, "--task-queue=" + f.queue + "@" + version}, f.given(cmd)...), nil
+}
+
+func newWorker() *cobra.Command {
+	var temporal temporalFlags
+	var jobs int
+	cmd := &cobra.Command{
+		Use:     "worker --temporal ADDRESS",
+		GroupID: askGroup,
+		Short:   "Answer the cells of sweeps from other machines, through Temporal",
+		Long: `Worker runs the cells of each synod sweep that has the same server, namespace, task queue and
+version of Synod, until Ctrl-C. Models come with the cells, so it needs no files.`,
+		Example: "  synod worker --temporal localhost:7233 --jobs 4",
+		Args:    positional(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			self, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			version, err := build()
+			if err != nil {
+				return err
+			}
+			command, err := temporal.command(cmd, "worker", version)
+			if err != nil {
+				return err
+			}
+			return become(slices.Concat(command, []string{"--jobs=" + strconv.Itoa(jobs), "--"}, cellProcess(self, jobs)))
+		},
+	}
+	cmd.Flags().SortFlags = false
+	temporal.register(cmd, "the `ADDRESS` of the Temporal server")
+	registerJobs(cmd, &jobs)
+	return cmd
+}

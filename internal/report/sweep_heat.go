@@ -1,0 +1,148 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/synod/synod/internal/sweep"
+)
+
+// Past these sizes, a tile of a heat map stands for several neighbouring cells.
+const (
+	mostHeatColumns = 25
+	mostHeatRows    = 120
+)
+
+// HeatMap has a column for each value of the last axis that varies, and a row for each combination of the others.
+type HeatMap struct {
+	Across      string   // the name of that axis
+	Down        []string // and those of the others
+	Columns     []string
+	Rows        []HeatRow
+	Least, Most string // the work of the palest tile and of the deepest
+	Folded      bool   // some tile stands for several cells
+}
+
+// HeatRow is a row of a heat map.
+type HeatRow struct {
+	Settings []string // on each axis of Down
+	Tiles    []Tile
+}
+
+// Tile is one cell, or the gravest of several.
+type Tile struct {
+	Standing
+	Cell  int     // its row's number
+	Text  string  // its work, or how many of the cells are like it
+	Title string  // its settings and details
+	Heat  float64 // from 0 to 1: the most work of any of the cells, on a logarithmic scale
+}
+
+// stretch is some consecutive places.
+type stretch struct{ from, to int }
+
+func stretches(places, most int) (all []stretch) {
+	length := (places + most - 1) / most
+	for from := 0; from < places; from += length {
+		all = append(all, stretch{from, min(from+length, places)})
+	}
+	return all
+}
+
+// HeatMap lays the grid out flat.
+func (s *Sweep) HeatMap() HeatMap {
+	var m HeatMap
+	across := sweep.Values{""}
+	if last := len(s.varying) - 1; last >= 0 {
+		m.Across, m.Down, across = s.Axes[last], s.Axes[:last], s.study.Grid[s.varying[last]].Values
+	}
+	columns := stretches(len(across), mostHeatColumns)
+	m.Columns = each(columns, func(c stretch) string { return between(across[c.from], across[c.to-1]) })
+	var works []float64
+	for _, rows := range stretches(s.Size()/len(across), mostHeatRows) {
+		var row HeatRow
+		first, last := s.settings(rows.from*len(across)), s.settings((rows.to-1)*len(across))
+		for i := range m.Down {
+			row.Settings = append(row.Settings, between(first[i], last[i]))
+		}
+		for _, column := range columns {
+			var cells []int
+			for r := rows.from; r < rows.to; r++ {
+				for c := column.from; c < column.to; c++ {
+					cells = append(cells, r*len(across)+c)
+				}
+			}
+			tile, work := s.tile(cells)
+			if row.Tiles, m.Folded = append(row.Tiles, tile), m.Folded || len(cells) > 1; work > 0 {
+				works = append(works, work)
+			}
+		}
+		m.Rows = append(m.Rows, row)
+	}
+	if len(works) > 0 {
+		m.scale(slices.Min(works), slices.Max(works))
+	}
+	return m
+}
+
+func (m *HeatMap) scale(least, most float64) {
+	m.Least, m.Most = roughly(least), roughly(most)
+	for _, row := range m.Rows {
+		for i, tile := range row.Tiles {
+			if row.Tiles[i].Heat = 0; most > least && tile.Heat > 0 {
+				row.Tiles[i].Heat = math.Log(tile.Heat/least) / math.Log(most/least)
+			}
+		}
+	}
+}
+
+func between(first, last string) string {
+	if first == last {
+		return first
+	}
+	return first + " … " + last
+}
+
+// tile has the plain work for its heat, until the map is scaled.
+func (s *Sweep) tile(cells []int) (t Tile, work float64) {
+	all := s.study.Cells
+	gravest, alike := cells[0], 0
+	for _, i := range cells {
+		if sweep.Gravest(all[gravest].Exit, all[i].Exit) != all[gravest].Exit {
+			gravest, alike = i, 0
+		}
+		if all[i].Exit == all[gravest].Exit {
+			alike++
+		}
+		done, _ := new(big.Float).SetInt(workOf(all[i])).Float64()
+		work = max(work, min(done, math.MaxFloat64))
+	}
+	t = Tile{Standing: s.standing(all[gravest].Exit), Cell: gravest + 1, Heat: work}
+	if len(cells) > 1 {
+		t.Text = number(alike) + "/" + number(len(cells))
+	} else if all[gravest].Answer != nil {
+		t.Text = roughly(work)
+	}
+	var settings []string
+	for i, value := range s.settings(gravest) {
+		settings = append(settings, s.Axes[i]+" = "+value)
+	}
+	t.Title = strings.Join(append([]string{strings.TrimPrefix(strings.Join(settings, ", ")+": "+t.Word, ": ")}, detailsOf(all[gravest])...), "; ")
+	return t, work
+}
+
+// roughly is a count in a few characters.
+func roughly(n float64) string {
+	switch {
+	case n < 1e4:
+		return number(int(n))
+	case n < 1e15:
+		return humanize.SIWithDigits(n, 1, "")
+	}
+	return fmt.Sprintf("%.1e", n)
+}

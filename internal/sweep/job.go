@@ -1,0 +1,57 @@
+package sweep
+
+import (
+	"slices"
+	"time"
+
+	"github.com/synod/synod/internal/source"
+)
+
+// Question is what a sweep asks.
+type Question struct {
+	Version string   `json:"synod"`   // of the program that answers
+	Command string   `json:"command"` // check, synth or attack
+	Files   []string `json:"files"`   // the model, and after an .imi file its property
+	Flags   []Flag   `json:"flags"`   // those that every cell has, but for the limits
+	Limits  Limits   `json:"limits"`
+	Grid    Grid     `json:"axes"`
+}
+
+// Job is all that a process needs to answer any cell, on any machine.
+type Job struct {
+	Question
+	Sources *source.Bundle `json:"sources"`
+}
+
+// Order is the line that a cell's process reads.
+type Order struct {
+	Job  Job `json:"job"`
+	Cell int `json:"cell"`
+}
+
+// Flag is one flag of a command, by its long name.
+type Flag struct {
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Switch bool   `json:"switch,omitempty"` // it is typed without a value
+}
+
+// Limits bound each cell.
+type Limits struct {
+	Timeout time.Duration `json:"nanoseconds,omitempty"` // 0 is none
+	Memory  uint64        `json:"bytes,omitempty"`       // 0 is a share of what is free
+}
+
+// cover reports whether work that fitted in other limits fits in these.
+func (l Limits) cover(other Limits) bool {
+	return (l.Timeout == 0 || other.Timeout != 0 && other.Timeout <= l.Timeout) && (l.Memory == 0 || other.Memory != 0 && other.Memory <= l.Memory)
+}
+
+// FlagsAt are a cell's flags, but for the limits.
+func (q *Question) FlagsAt(cell int) []Flag {
+	var flags []Flag
+	for i, value := range q.Grid.At(cell) {
+		flags = append(flags, q.Grid[i].flags(value)...)
+	}
+	return slices.Concat(flags, q.Flags)
+}

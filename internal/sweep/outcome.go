@@ -1,0 +1,101 @@
+package sweep
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/synod/synod/internal/result"
+)
+
+// Exit is the exit code of a cell's command.
+type Exit int
+
+// The exit codes.
+const (
+	Passed Exit = iota
+	Violated
+	Refused
+	Open
+)
+
+// Gravest is the exit code of some cells taken together.
+func Gravest(a, b Exit) Exit {
+	order := []Exit{Passed, Refused, Open, Violated}
+	return order[max(slices.Index(order, a), slices.Index(order, b))]
+}
+
+// Outcome is what a cell's command gave.
+type Outcome struct {
+	Exit   Exit            `json:"exit"`
+	Error  string          `json:"error,omitempty"` // why there is no answer
+	Answer json.RawMessage `json:"answer"`          // the command's own JSON, or null
+}
+
+// Cell is an outcome without its traces, so that those of a whole grid fit in memory.
+type Cell struct {
+	Exit   Exit    `json:"exit"`
+	Error  string  `json:"error"`
+	Answer *Digest `json:"answer"`
+
+	keptAt string // the file with the whole outcome, if there is one
+}
+
+// Digest is the part of an answer that a table shows.
+type Digest struct {
+	Results        []Finding `json:"results"`
+	States         string    `json:"states"`
+	Episodes       int       `json:"episodes"`
+	FirstViolation int       `json:"first_violation"`
+	SuccessRate    *float64  `json:"success_rate"`
+	Stopped        string    `json:"stopped"`
+	Warnings       []string  `json:"warnings"`
+	Seconds        float64   `json:"seconds"`
+}
+
+// Finding is the part of one property's result that a table shows.
+type Finding struct {
+	Name    string
+	Verdict result.Verdict
+	Reason  string
+	Rule    string // what synth found: a condition or a constraint
+	Within  bool   // the verdict depends on a limit of the model
+}
+
+// UnmarshalJSON reads a result.Result.
+func (f *Finding) UnmarshalJSON(data []byte) error {
+	var r struct {
+		Name, Reason, Condition, Constraint string
+		Verdict                             result.Verdict
+		Conditions                          map[string]string
+		Within                              []string
+	}
+	if err := json.Unmarshal(data, &r); err != nil {
+		return err
+	}
+	var byRole []string
+	for _, role := range slices.Sorted(maps.Keys(r.Conditions)) {
+		byRole = append(byRole, role+": "+r.Conditions[role])
+	}
+	*f = Finding{r.Name, r.Verdict, r.Reason, cmp.Or(r.Condition, r.Constraint, strings.Join(byRole, "; ")), len(r.Within) > 0}
+	return nil
+}
+
+// Study is a question with its answers.
+type Study struct {
+	Question
+	Cells   []Cell
+	Kept    int    // how many were answered by an earlier sweep
+	Stopped string // what cut the sweep short
+	Seconds float64
+}
+
+// Exit is the exit code of the whole sweep.
+func (s *Study) Exit() (exit Exit) {
+	for _, cell := range s.Cells {
+		exit = Gravest(exit, cell.Exit)
+	}
+	return exit
+}

@@ -77,7 +77,7 @@ func (a *Automata) Check(ctx context.Context, options CheckOptions) (*result.Che
 // Synth finds the values of the parameters for which the property holds.
 func (a *Automata) Synth(ctx context.Context, options SynthOptions) (*result.Check, error) {
 	found, err := a.answer(ctx, request{CheckOptions: options.CheckOptions, synthesise: true})
-	if err == nil && len(found.Results) == 0 {
+	if err == nil && len(found.Results) == 0 && found.Stopped == "" {
 		return nil, errors.New("there is nothing to synthesise: give an .imi file's .imiprop after it")
 	}
 	return found, err
@@ -95,7 +95,7 @@ func (a *Automata) answer(ctx context.Context, r request) (*result.Check, error)
 	case a.refused != nil:
 		return &result.Check{Engine: "timed", Depth: -1, Results: []result.Result{{Name: "property", Kind: "model", Verdict: result.Unsupported, Reason: "no engine supports " + a.refused.Construct + " (" + a.refused.Span.Position() + ")"}}}, nil
 	}
-	check, err := searchTimed(ctx, a.build, r)
+	check, err := searchTimed(ctx, a.build, nil, r)
 	if err != nil {
 		return nil, err
 	}

@@ -110,7 +110,7 @@ func answer(ctx context.Context, m *model.Model, properties []*model.Property, r
 	case len(supported) == 0 && len(properties) > 0:
 		check, group = &result.Check{Engine: "explicit", Depth: -1}, nil
 	case r.isTimed(m):
-		check, err = searchTimed(ctx, clocked(m, supported, group, r.cacheBytes()), r)
+		check, err = searchTimed(ctx, clocked(m, supported, group, r.cacheBytes()), supported, r)
 	case r.Engine == "symbolic":
 		check, err = searchLowered(ctx, m, supported, r)
 	case r.Engine == "auto" && !r.synthesise && r.Explored == nil:

@@ -50,12 +50,17 @@ type timedSearch struct {
 	check   *result.Check
 }
 
-func searchTimed(ctx context.Context, build maker, r request) (*result.Check, error) {
+// searchTimed needs the properties only to name them, if the budget ends before there is a system.
+func searchTimed(ctx context.Context, build maker, properties []*model.Property, r request) (*result.Check, error) {
 	began, meter := time.Now(), r.start(ctx)
 	defer meter.Close()
 	var sys timed.System
 	if stopped := budget.Run(func() { sys = build(meter, false) }); stopped != nil {
-		return nil, stopped
+		check := &result.Check{Engine: "timed", Depth: -1, Stopped: stopped.Error()}
+		for _, p := range properties {
+			check.Results = append(check.Results, result.Result{Name: p.Name, Kind: string(p.Kind), Verdict: result.Inconclusive, Reason: check.Stopped})
+		}
+		return check, badInput(stopped)
 	}
 	progress, stop := paced(r.Progress, searching)
 	defer stop()

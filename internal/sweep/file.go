@@ -115,7 +115,13 @@ func decodeFields(in *json.Decoder) (fields map[string]json.RawMessage, cells []
 	if err != nil {
 		return fields, nil, err
 	}
-	return fields, cells, expect(in, '}')
+	if err := expect(in, '}'); err != nil {
+		return fields, nil, err
+	}
+	if _, err := in.Token(); !errors.Is(err, io.EOF) {
+		return fields, nil, errors.New("it goes on past its end")
+	}
+	return fields, cells, nil
 }
 
 func decodeCells(in *json.Decoder) (cells []Cell, err error) {
@@ -126,9 +132,6 @@ func decodeCells(in *json.Decoder) (cells []Cell, err error) {
 		var cell Cell
 		if err := in.Decode(&cell); err != nil {
 			return nil, err
-		}
-		if cell.Exit < Passed || cell.Exit > Open {
-			return nil, fmt.Errorf("%d is no exit code", cell.Exit)
 		}
 		if cells = append(cells, cell); len(cells) > MaxCells {
 			return nil, errTooMany

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 )
@@ -56,7 +57,12 @@ func (a Axis) flags(value string) (flags []Flag) {
 type Values []string
 
 // ParseValues reads a list such as "1,3..5" or "crash(max: 1),restart". A comma inside brackets or quotes parts nothing.
-func ParseValues(text string) (Values, error) { return expand(split(text, ',')) }
+func ParseValues(text string) (Values, error) {
+	if !utf8.ValidString(text) {
+		return nil, errors.New("it is not UTF-8")
+	}
+	return expand(split(text, ','))
+}
 
 func expand(items []string) (values Values, err error) {
 	seen := map[string]bool{}

@@ -3,8 +3,10 @@ package sweep
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/synod/synod/internal/result"
@@ -20,6 +22,15 @@ const (
 	Refused
 	Open
 )
+
+// UnmarshalJSON refuses any other number.
+func (e *Exit) UnmarshalJSON(data []byte) error {
+	code, err := strconv.Atoi(string(data))
+	if *e = Exit(code); err != nil || *e < Passed || *e > Open {
+		return fmt.Errorf("%.20s is no exit code", data)
+	}
+	return nil
+}
 
 // Gravest is the exit code of some cells taken together.
 func Gravest(a, b Exit) Exit {

@@ -67,8 +67,11 @@ func (g *Guard) asks(s *snapshot, from int) bool {
 	return s != g.own && s.agent != from && !g.partial && g.Level == Steer || s != g.own && s.provider == from
 }
 
-// lacks reports whether a peer waits for changes that only this node will send it.
+// lacks reports whether a peer waits for changes that only this node will send it, or owes the answer to a doubt.
 func (g *Guard) lacks(p *peer) bool {
+	if g.doubts.latest.awaits(p, g.now) {
+		return true
+	}
 	for _, h := range p.holds {
 		if s := g.find(h.subject); h.wanted && s != nil && (g.partial || s == g.own) && s.detail >= h.detail && s.hasNews(h.detail, h.version) {
 			return true
@@ -159,13 +162,13 @@ func (g *Guard) Receive(now time.Duration, from int, frame []byte) error {
 	return nil
 }
 
-// noteSight notes how much of this node a peer has seen, which a claim waits for.
+// noteSight notes how much of this node a peer has seen, which a claim or a doubt waits for.
 func (g *Guard) noteSight(p *peer) {
 	theirs, mine, known := p.holding(p.agent), p.holding(g.self), g.find(p.agent)
 	if theirs == nil || mine == nil || known == nil || known.version < theirs.version {
 		return
 	}
-	if claim := g.claim(); p.saw < claim && mine.version >= claim {
+	if claim := g.claim(); p.saw < claim && mine.version >= claim || len(g.doubts.open) > 0 && p.saw < mine.version {
 		g.Epoch++
 	}
 	p.saw = mine.version

@@ -54,6 +54,7 @@ type Guard struct {
 
 	steering
 	filters filters
+	doubts  doubts
 }
 
 // Config is what one guard needs beside its plan.
@@ -79,7 +80,7 @@ func (p *Plan) New(c Config) *Guard {
 		Plan: p, self: c.Agent, role: p.RoleOf(c.Agent), runner: c.Runner, predictor: c.Predictor, random: c.Random, lists: new(value.Lists), now: c.Now,
 		own: p.newSnapshot(c.Agent), sent: make([]value.Value, len(p.Model.Messages)), stamp: c.Life << lifeShift, gap: max(c.Gap, briefestGap),
 		scene: p.Pictures.NewScene(c.Meter), fresh: p.Pictures.NewScene(c.Meter), probe: p.Pictures.NewScene(c.Meter),
-		errands: map[int]*errand{}, circular: map[*model.Picture]bool{}, parts: map[*model.Picture][]int{},
+		errands: map[int]*errand{}, circular: map[*model.Picture]bool{}, parts: map[*model.Picture][]int{}, doubts: doubts{open: map[eventKey]doubt{}},
 	}
 	g.scene.VarsOf, g.scene.SentOf, g.scene.Pinned = g.varsOf, g.sentOf, g.pinned
 	g.probe.VarsOf, g.fresh.VarsOf = g.varsOf, func(agent int) []value.Value { return p.defaults[agent] }
@@ -107,6 +108,14 @@ const (
 // Decide runs an event's handler on a copy, settles its choices, and says whether the outcome may be committed.
 func (g *Guard) Decide(now time.Duration, e *program.Event) (program.Outcome, Verdict) {
 	g.now = now
+	o, verdict := g.decide(e)
+	if verdict != Wait {
+		g.closeDoubt(e)
+	}
+	return o, verdict
+}
+
+func (g *Guard) decide(e *program.Event) (program.Outcome, Verdict) {
 	if g.isFiltered(e) {
 		return program.Outcome{}, Block
 	}
@@ -121,6 +130,9 @@ func (g *Guard) Decide(now time.Duration, e *program.Event) (program.Outcome, Ve
 			continue
 		}
 		if isShared = isShared || !w.Local; (rule == nil || !rule.safe) && g.breaks(w, &o) {
+			if !w.Local && g.isInDoubt(e) {
+				return o, Wait
+			}
 			g.noteBlock(e, &o, w)
 			return o, Block
 		}
@@ -241,5 +253,5 @@ func (g *Guard) post(letters []program.Letter) bool {
 // Idle does the work that can wait, if the node has been quiet for long enough, and says when it has more.
 func (g *Guard) Idle(now time.Duration) (next time.Duration) {
 	g.now = now
-	return min(g.makeFilters(), g.predict())
+	return min(g.expireDoubts(), g.makeFilters(), g.predict())
 }

@@ -113,3 +113,39 @@ func TestTheClaimOfAClientThatGaveUpLapses(t *testing.T) {
 	b.wait(11 * time.Second)
 	b.expect(2, "lit", "true")
 }
+
+// relay passes a number down a chain, in which no link may be ahead of the one before it.
+const relay = `
+	message Pass { n: int }
+	role Link[i in 1..3] {
+		var n = 0
+		external action add { n += 1; send Pass{n} to Link[2] }
+		external action forge { send Pass{n + 1} to Link[2] }
+		on Pass m { n = m.n; if i == 2 { send Pass{n} to Link[3] } }
+	}
+	invariant ordered: all a, b in Link: a < b => a.n >= b.n`
+
+func TestAMessageThatOutrunsItsSnapshotsIsNotDropped(t *testing.T) {
+	b := newBench(t, relay, guard.Options{Level: guard.Step})
+	for range 20 {
+		_ = b.do(0, "add")
+		b.wait(time.Millisecond)
+	}
+	b.wait(50 * time.Millisecond)
+	if b.expect(2, "n", "20"); len(b.notes) > 0 {
+		t.Errorf("the guard %s a step of a correct protocol", b.notes[0].Action)
+	}
+}
+
+func TestAMessageThatDoesHarmIsDroppedOnceThePeersAnswerOrStaySilent(t *testing.T) {
+	for cut, within := range map[bool]time.Duration{false: 20 * time.Millisecond, true: guard.StaleAfter + 20*time.Millisecond} {
+		b := newBench(t, relay, guard.Options{Level: guard.Step})
+		_ = b.do(0, "forge")
+		b.wait(time.Millisecond)
+		b.cut = cut
+		b.wait(within)
+		if b.expect(1, "n", "0"); len(b.notes) != 1 || b.notes[0].Action != guard.Blocked {
+			t.Errorf("with the links cut: %t, the guard's notes are %v, want one step blocked", cut, b.notes)
+		}
+	}
+}

@@ -52,6 +52,9 @@ func (n *Node) now() time.Duration { return time.Since(n.origin) }
 func (n *Node) run(ctx context.Context) error {
 	n.origin = time.Now()
 	n.awaitPeers()
+	for _, agent := range n.core.Suspectable(n.agent) {
+		n.transport.Connect(agent)
+	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {

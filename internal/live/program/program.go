@@ -46,6 +46,21 @@ type Handler struct {
 	body   eval.Block
 }
 
+// Suspectable lists the agents whose failure an agent has to notice, even if it never sends them anything. With
+// neighbours that is none, since a large overlay cannot connect everyone.
+func (p *Program) Suspectable(agent int) (agents []int) {
+	role := p.RoleOf(agent)
+	for other, member := range p.Model.Agents {
+		if role.Neighbors == nil && other != agent && slices.ContainsFunc(role.Suspects, func(h *Handler) bool {
+			bound := h.Bound.Type.(model.Agent).Role
+			return bound == nil || bound == member.Role
+		}) {
+			agents = append(agents, other)
+		}
+	}
+	return agents
+}
+
 // Undistributable says why a model's agents cannot run on machines of their own, or is nil.
 func Undistributable(m *model.Model) error {
 	if len(m.Shared) > 0 {

@@ -164,6 +164,10 @@ func (r *run) boot(agent int) {
 	}
 	if r.nodes[agent], r.wakes[agent] = n, node.Never; isFirst {
 		n.Postpone(time.Duration(r.random.Int64N(int64(r.stagger) + 1)))
+		for _, other := range r.plan.Suspectable(agent) {
+			r.connect(agent, other)
+			r.connect(other, agent)
+		}
 		if role := r.plan.RoleOf(agent); slices.ContainsFunc(role.Actions, role.IsDriven) {
 			r.schedule(happening{at: r.pause(), kind: request, agent: agent})
 		}

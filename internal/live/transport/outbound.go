@@ -19,6 +19,7 @@ const (
 
 func (p *peer) keepConnected() {
 	var last error
+	told := false
 	for backoff := firstBackoff; ; backoff = min(2*backoff, longestBackoff) {
 		began := time.Now()
 		incarnation, wasMade, err := p.connect()
@@ -27,7 +28,9 @@ func (p *peer) keepConnected() {
 		}
 		p.dialled(err)
 		p.queue.rewind()
-		if wasMade || last == nil {
+		// The nodes of a cluster never start at once, so one that has not been met yet is given time.
+		if wasMade || !told && (incarnation != 0 || time.Since(p.t.started) > p.t.Silence) {
+			told = true
 			p.lost(incarnation, err)
 		}
 		if errors.Is(err, errRefused) && !errors.Is(last, errRefused) {

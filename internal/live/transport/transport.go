@@ -64,6 +64,7 @@ type Transport struct {
 	peers  []*peer // by agent
 	// incarnation tells this process from earlier and later ones of its agent. It is never 0.
 	incarnation uint64
+	started     time.Time
 
 	closing sync.RWMutex // held to add to workers
 	workers sync.WaitGroup
@@ -72,7 +73,7 @@ type Transport struct {
 // New makes a transport, which dials a peer once there is something for it. It works until the context ends, or Close.
 func New(ctx context.Context, c Config) *Transport {
 	c.Silence = cmp.Or(c.Silence, defaultSilence)
-	t := &Transport{Config: c, events: make(chan Event, 256), incarnation: rand.Uint64() | 1}
+	t := &Transport{Config: c, events: make(chan Event, 256), incarnation: rand.Uint64() | 1, started: time.Now()}
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	for agent := range c.Names {
 		t.peers = append(t.peers, &peer{t: t, agent: agent, wake: make(chan struct{}, 1), retry: make(chan struct{}, 1)})

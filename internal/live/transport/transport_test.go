@@ -120,6 +120,17 @@ func TestAnOutageIsToldOnce(t *testing.T) {
 	}
 }
 
+func TestAPeerThatHasNotStartedIsGivenTime(t *testing.T) {
+	const silence = 300 * time.Millisecond
+	began := time.Now()
+	a, b := pair(t, func(c *Config) { c.Silence = silence })
+	b.Close()
+	a.Connect(1)
+	if next(t, a, Lost); time.Since(began) < silence {
+		t.Errorf("it was given up after %v", time.Since(began))
+	}
+}
+
 func TestSilenceIsAnOutage(t *testing.T) {
 	a, b := pair(t, func(c *Config) { c.Silence = 50 * time.Millisecond })
 	shake(t, a)

@@ -31,6 +31,7 @@ func TestAttacksFindTheKnownFlawsAndNoOthers(t *testing.T) {
 		{"tendermint", "", "", "", 0},
 		{"tendermint", "lock_check", "", "agreement", 0},
 		{"bracha", "amplify", "F=2", "totality", 0},
+		{"chain", "in_order", "N=5", "durability", 0},
 		{"raft", "remember_vote", "", "one_leader", 8},
 	} {
 		t.Run(strings.Join([]string{c.example, c.without, c.defines}, " "), func(t *testing.T) {

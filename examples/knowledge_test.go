@@ -64,6 +64,7 @@ var rules = []struct {
 	{"diff_no_gain", "", "can_decide", "round >= 2 or count == 1", "some,all,all,all", ""},
 	{"diff_no_gain", "--faults send_omission", "can_decide", "", "some,some,some,some", ""},
 
+	{"chain", "-D Writes=1", "knows_stored", "committed == 1", "", ""},
 	{"muddy_children", "", "knows_muddy", "silences == sees", "some,some,some,some", ""},
 	{"dining_cryptographers", "", "knows_one_paid", "paid or odd", "some,some", ""},
 }

@@ -63,6 +63,15 @@ var rows = []row{
 	{example: "bracha", flags: "-D N=3",
 		want: "agreement holds, integrity holds, validity violated, totality violated"},
 
+	{example: "chain", large: true,
+		want: "durability holds, propagation holds, recovers holds in 6, commits holds"},
+	{example: "chain", flags: "-D Writes=1",
+		want: "durability holds, propagation holds, recovers holds in 4, commits holds"},
+	{example: "chain", flags: "--without in_order -p durability", want: "durability violated in 6"},
+	{example: "chain", flags: "--without head_only -p propagation", want: "propagation violated in 1"},
+	{example: "chain", flags: "--without resend -p commits", want: "commits violated"},
+	{example: "chain", flags: "--without reack -D N=4 -D Writes=1 --faults none -p commits", want: "commits violated", large: true},
+
 	{example: "tendermint", flags: "-D Iterations=1 -D GST=0", want: "agreement holds, progress holds"},
 	{example: "tendermint", flags: "-D Iterations=2 -D GST=0", want: "agreement holds, progress holds", large: true},
 	{example: "tendermint", flags: "-D Iterations=2 -D GST=0 --without lock_check -p agreement", want: "agreement violated in 6", large: true},

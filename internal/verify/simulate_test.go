@@ -110,6 +110,18 @@ func TestSteeringAvoidsTheKnownBugsAndKeepsTheProgress(t *testing.T) {
 	}
 }
 
+func TestAChainRecoversAndItsGuardLeavesItAlone(t *testing.T) {
+	m := loadExample(t, "chain", trace.Settings{})
+	found := simulate(t, m, verify.SimulateOptions{Runs: 100, Seed: 1, Workers: 1})
+	if found.Violations > 0 || found.Reached["recovers"] == 0 {
+		t.Errorf("%d runs had a violation, and %d recovered", found.Violations, found.Reached["recovers"])
+	}
+	found = simulate(t, m, verify.SimulateOptions{Runs: 100, Seed: 1, Workers: 1, Calm: true, Guard: guard.Options{Level: guard.Step}})
+	if found.Guard.Blocked > 0 {
+		t.Errorf("the guard blocked %d steps of a correct protocol", found.Guard.Blocked)
+	}
+}
+
 func TestChoicesBalanceATree(t *testing.T) {
 	m := loadExample(t, "randtree", trace.Settings{Defines: map[string]string{"N": "63"}})
 	found := simulate(t, m, verify.SimulateOptions{Runs: 2, Calm: true, Guard: guard.Options{Level: guard.Steer}})

@@ -80,3 +80,18 @@ func TestHooksKeepAFifoLinkInOrder(t *testing.T) {
 		t.Errorf("%d steps were observed", steps.Load())
 	}
 }
+
+// The master sends nothing until a server fails, so it has to watch servers that it has never spoken to.
+func TestAChainClosesOverAServerThatStops(t *testing.T) {
+	for _, level := range []guard.Level{guard.Off, guard.Step} {
+		c := cluster(t, Options{Plan: planOf(t, "chain", level)})
+		head, middle, tail := c.Nodes[1], c.Nodes[2], c.Nodes[3]
+		must(t, head.Do(t.Context(), "put", "one"))
+		await(t, head, "committed", "1")
+		must(t, middle.Stop())
+		await(t, head, "chain", "[Server[1] Server[3]]")
+		must(t, head.Do(t.Context(), "put", "two"))
+		await(t, head, "committed", "2")
+		await(t, tail, "log", "[one two]")
+	}
+}

@@ -14,8 +14,9 @@ import (
 
 // Past these sizes, a tile of a heat map stands for several neighbouring cells.
 const (
-	mostHeatColumns = 25
+	mostHeatColumns = 20
 	mostHeatRows    = 120
+	foldedColumns   = 10 // are wider, as each is headed by two values
 )
 
 // HeatMap has a column for each value of the last axis that varies, and a row for each combination of the others.
@@ -61,7 +62,10 @@ func (s *Sweep) HeatMap() HeatMap {
 	if last := len(s.varying) - 1; last >= 0 {
 		m.Across, m.Down, across = s.Axes[last], s.Axes[:last], s.study.Grid[s.varying[last]].Values
 	}
-	columns := stretches(len(across), mostHeatColumns)
+	columns := stretches(len(across), len(across))
+	if len(across) > mostHeatColumns {
+		columns = stretches(len(across), foldedColumns)
+	}
 	m.Columns = each(columns, func(c stretch) string { return between(across[c.from], across[c.to-1]) })
 	var works []float64
 	for _, rows := range stretches(s.Size()/len(across), mostHeatRows) {

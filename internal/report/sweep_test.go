@@ -51,7 +51,7 @@ func TestOneViolationAmongManyCellsStaysInSight(t *testing.T) {
 	if err := page.WriteSweep(&html, report.OfSweep(study)); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`<td class="violated"`, `href="#cell-54322"`, `id="cell-54322"`, "<b>✗</b> 1/36", "-D A=544 -D B=22<"} {
+	for _, want := range []string{`<td class="violated"`, `href="#cell-54322"`, `id="cell-54322"`, "<b>✗</b> 1/90", "-D A=544 -D B=22<"} {
 		if n := strings.Count(html.String(), want); n != 1 {
 			t.Errorf("%s is there %d times", want, n)
 		}

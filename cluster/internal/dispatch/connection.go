@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -20,17 +21,20 @@ const dialTimeout = 5 * time.Second
 
 // connection is what the flags say of the server.
 type connection struct {
-	flags                     *pflag.FlagSet
 	address, namespace        string
-	tls                       bool
+	tls                       *bool // nil leaves it to the other flags and the profile
 	cert, key, ca, serverName string
 }
 
 func newConnection(flags *pflag.FlagSet) *connection {
-	c := &connection{flags: flags}
+	c := &connection{}
 	flags.StringVar(&c.address, "temporal", "", "the server's `address` (default "+client.DefaultHostPort+")")
 	flags.StringVar(&c.namespace, "namespace", "", `Temporal's namespace (default "default")`)
-	flags.BoolVar(&c.tls, "tls", false, "use TLS, as an API key or any flag below implies")
+	flags.BoolFunc("tls", "use TLS, as an API key or any flag below implies", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		c.tls = &on
+		return err
+	})
 	flags.StringVar(&c.cert, "tls-cert-path", "", "the `file` of the client's certificate")
 	flags.StringVar(&c.key, "tls-key-path", "", "the `file` of the client's private key")
 	flags.StringVar(&c.ca, "tls-ca-path", "", "the `file` of the authority that signed the server's certificate")
@@ -46,9 +50,9 @@ func (c *connection) options() (client.Options, error) {
 	}
 	profile.Address = cmp.Or(c.address, profile.Address, client.DefaultHostPort)
 	profile.Namespace = cmp.Or(c.namespace, profile.Namespace, client.DefaultNamespace)
-	if said := c.flags.Changed("tls"); said || cmp.Or(c.cert, c.key, c.ca, c.serverName) != "" {
+	if c.tls != nil || cmp.Or(c.cert, c.key, c.ca, c.serverName) != "" {
 		tls := cmp.Or(profile.TLS, &envconfig.ClientConfigTLS{})
-		tls.Disabled = said && !c.tls
+		tls.Disabled = c.tls != nil && !*c.tls
 		tls.ServerName = cmp.Or(c.serverName, tls.ServerName)
 		if c.cert != "" {
 			tls.ClientCertPath, tls.ClientCertData = c.cert, nil

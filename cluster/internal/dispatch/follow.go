@@ -62,13 +62,16 @@ func (s *sweeper) follow(ctx context.Context, e execution, live bool) error {
 	})
 	switch err := group.Wait(); {
 	case s.finished():
+		if live {
+			_ = s.await(e.Run, closeGrace) // The workers may be stopped next, and it takes one to close a workflow.
+		}
 		return nil
 	case err != nil:
 		return fmt.Errorf("cannot follow the workflow %s: %w", e.ID, err)
 	case !live || ended == enums.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED:
 		return nil
 	case ended == enums.EVENT_TYPE_WORKFLOW_EXECUTION_FAILED:
-		return fmt.Errorf("the sweep failed: %w", s.GetWorkflow(context.Background(), e.ID, e.Run).Get(context.Background(), nil))
+		return fmt.Errorf("the sweep failed: %w", s.await(e.Run, dialTimeout))
 	default:
 		return fmt.Errorf("the workflow %s was stopped from elsewhere", e.ID)
 	}

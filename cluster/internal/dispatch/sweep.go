@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	cancelGrace = 2 * time.Second
-	watchEvery  = 2 * time.Second
+	closeGrace = 2 * time.Second
+	watchEvery = 2 * time.Second
 	// The server remembers a poller for minutes, but one that lives renews its poll every minute.
 	pollerLife = 90 * time.Second
 )
@@ -157,20 +157,23 @@ func (s *sweeper) attach(ctx context.Context) error {
 func (s *sweeper) cancel() error {
 	s.starting.Lock()
 	defer s.starting.Unlock()
-	ctx, stop := context.WithTimeout(context.Background(), cancelGrace+dialTimeout)
+	ctx, stop := context.WithTimeout(context.Background(), closeGrace+dialTimeout)
 	defer stop()
 	err := s.CancelWorkflow(ctx, s.id, "")
-	if err == nil {
-		grace, stop := context.WithTimeout(ctx, cancelGrace)
-		defer stop()
-		if s.GetWorkflow(grace, s.id, "").Get(grace, nil) != nil {
-			err = s.TerminateWorkflow(ctx, s.id, "", "cancelled by its client")
-		}
+	if err == nil && s.await("", closeGrace) != nil {
+		err = s.TerminateWorkflow(ctx, s.id, "", "cancelled by its client")
 	}
 	if err != nil && !is[*serviceerror.NotFound](err) { // One that has ended is not found.
 		return fmt.Errorf("cannot cancel the workflow %s: %w", s.id, err)
 	}
 	return nil
+}
+
+// await waits for a run to end, and is nil only if it has completed.
+func (s *sweeper) await(run string, patience time.Duration) error {
+	ctx, stop := context.WithTimeout(context.Background(), patience)
+	defer stop()
+	return s.GetWorkflow(ctx, s.id, run).Get(ctx, nil)
 }
 
 // watch says why nothing happens, each time that the reason changes.

@@ -21,15 +21,16 @@ const (
 )
 
 // Temporal ends a history at 51,200 events or 50 MB, and refuses a payload over 2 MB, or over 2,000 pending activities or
-// children. It warns at about a fifth of each. These sizes are chosen to stay under the warnings at 100,000 cells.
+// children. It warns at 10,240 events, 10 MB and 256 KB. These sizes stay under the warnings too, at 100,000 cells.
 const (
-	maxCells    = 400_000
-	batchSize   = 200
+	maxCells    = 1_000_000
+	maxBatches  = 2_500
+	batchSize   = 200 // or more, if there would be too many batches
 	busyBatches = 10  // batches that are less than half done
 	openBatches = 500 // with those that only wait for slow cells
 	maxInline   = 32 << 10
 	pieceSize   = 176 << 10
-	maxParcel   = 32 << 20
+	maxParcel   = 24 << 20
 )
 
 const (
@@ -76,7 +77,10 @@ func (s cellSet) list() (cells []int) {
 	return cells
 }
 
-func (s cellSet) batches() [][]int { return slices.Collect(slices.Chunk(s.list(), batchSize)) }
+func (s cellSet) batches() [][]int {
+	cells := s.list()
+	return slices.Collect(slices.Chunk(cells, max(batchSize, (len(cells)+maxBatches-1)/maxBatches)))
+}
 
 // task is the input of a cell's activity.
 type task struct {
@@ -136,8 +140,8 @@ func batchWorkflow(ctx workflow.Context, sweep execution, cells []int) error {
 		selector.AddFuture(workflow.ExecuteActivity(ctx, cellType, task{sweep, cell}), func(workflow.Future) {})
 	}
 	for done := range cells {
-		// Only the last batch is short, and none waits for it.
-		if done == batchSize/2 && len(cells) == batchSize && ctx.Err() == nil {
+		// Only the last batch can be short, and none waits for it.
+		if done == len(cells)/2 && len(cells) >= batchSize && ctx.Err() == nil {
 			if err := workflow.SignalExternalWorkflow(ctx, sweep.ID, sweep.Run, halfwaySignal, nil).Get(ctx, nil); err != nil {
 				return err
 			}

@@ -152,6 +152,10 @@ func (p *parser) property() Decl {
 	first := p.at
 	property := &Property{Word: p.next().Text()}
 	named := p.token().Kind == Word && slices.Contains([]string{":", "(", "using"}, p.textAt(1))
+	// In "limit len(x) < 3" the brackets are those of a call.
+	if slices.Contains([]string{"invariant", "reachable", "limit"}, property.Word) && p.textAt(1) == "(" {
+		named = named && slices.Contains([]string{"in", ":"}, p.textAt(3))
+	}
 	if !named && p.textAt(1) != ":" {
 		panic(p.expected("a name and a colon").WithHint("write " + property.Word + " NAME: CONDITION"))
 	}

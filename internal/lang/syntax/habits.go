@@ -31,6 +31,10 @@ func Habit(word string) string {
 		return "add an item with x += item"
 	case "remove", "delete":
 		return "remove an item or a key with x -= item"
+	case "list", "sorted":
+		return "[x for x in S] is a list, in order"
+	case "set":
+		return "{x for x in S} is a set"
 	case "contains":
 		return "write item in x"
 	case "random", "rand", "choose":

@@ -75,6 +75,30 @@ func conversionHint(have, want model.Type) string {
 	case elem != nil && mayFit(have, elem):
 		return "put one item in brackets: {x} is a set, and [x] a list"
 	}
+	return kindHint(required(have), required(want))
+}
+
+// kindHint says how a value of one kind is usually made into another.
+func kindHint(have, want model.Type) string {
+	isCollection := is[model.Set](have) || is[model.List](have) || is[model.Map](have)
+	switch {
+	case is[model.Set](have) && is[model.List](want):
+		return "[x for x in S] lists a set, in order"
+	case is[model.List](have) && is[model.Set](want):
+		return "{x for x in L} is the set of a list's items"
+	case is[model.Map](have) && (is[model.Set](want) || is[model.List](want)):
+		return "keys(m) is a set, and values(m) a list"
+	case isCollection && is[model.Bool](want):
+		return "to ask whether it has any item, write len(x) > 0"
+	case isCollection && is[model.Int](want):
+		return "len(x) is the size of a collection, and first(x), max(x) or any x is one of its items"
+	case elemOf(have) != nil && mayFit(elemOf(have), want):
+		return "first(x), max(x) or any x is one item of a collection"
+	case is[model.Int](have) && is[model.Bool](want):
+		return "a number is no condition: compare it, as in x != 0"
+	case is[model.Bool](have) && is[model.Int](want):
+		return "a condition is no number: write if c then 1 else 0"
+	}
 	return ""
 }
 

@@ -184,6 +184,9 @@ func noOperator(at source.Span, op string, x model.Expr) *source.Error {
 	if is[model.Bool](x.Type()) && (op == "&" || op == "|") {
 		err.Hint = "conditions are joined by and and or"
 	}
+	if is[model.List](x.Type()) && op == "-" {
+		err.Hint = "l[1:] leaves out the first item, and [x for x in l if x != item] leaves out any"
+	}
 	return err
 }
 

@@ -208,7 +208,11 @@ func (c *checker) message(e syntax.Expr) *model.Message {
 func (c *checker) universe(t model.Type, at source.Span) model.Expr {
 	traits := c.traitsOf(t)
 	if traits.infinite {
-		panic(source.Errorf(at, "%s has too many values to try them all", t).WithHint("use a range such as 0..3, an enum, or a set"))
+		hint := "use a range such as 0..3, an enum, or a set"
+		if c.handler != nil && c.handler.Trigger == model.OnAction {
+			hint += "; for a live node, widen a range 0..Most with -D, or use an opaque(2), which takes any text"
+		}
+		panic(source.Errorf(at, "%s has too many values to try them all", t).WithHint(hint))
 	}
 	if traits.signed {
 		c.need(seeAll, at, "make up values of "+t.String()+", which are signed")

@@ -43,6 +43,7 @@ func Check(file *syntax.File, imports []*syntax.File, options Options) (m *model
 		c.senders = newChecker(files, options).findSenders()
 	}
 	c.checkAll()
+	warnOfUnheard(c.model)
 	return c.model, nil
 }
 

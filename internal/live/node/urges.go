@@ -175,7 +175,7 @@ func (p *Plan) ParseCommand(agent int, name string, args []string) (c Command, e
 			continue
 		}
 		if len(args) != len(h.Params) {
-			return c, fmt.Errorf("%s takes %d arguments, not %d", name, len(h.Params), len(args))
+			return c, fmt.Errorf("%s takes %s, not %d", name, parameters(h), len(args))
 		}
 		values := make([]value.Value, len(args))
 		for i, param := range h.Params {
@@ -190,20 +190,47 @@ func (p *Plan) ParseCommand(agent int, name string, args []string) (c Command, e
 		if hint == "" && len(names) > 0 {
 			hint = "it has " + strings.Join(names, ", ")
 		}
+		for _, other := range p.Roles {
+			if slices.ContainsFunc(other.Actions, func(h *program.Handler) bool { return h.Name == name && other.IsDriven(h) }) {
+				hint = "send it to an agent of " + other.Name
+			}
+		}
 		return c, &source.Error{Cause: fmt.Sprintf("%s has no external action %s", p.Model.Agents[agent].Name, name), Hint: hint}
 	}
 	return c, nil
 }
 
+func parameters(h *program.Handler) string {
+	var params []string
+	for _, param := range h.Params {
+		params = append(params, fmt.Sprintf("%s: %s", param.Local.Name, param.Local.Type))
+	}
+	switch len(params) {
+	case 0:
+		return "no arguments"
+	case 1:
+		return "1 argument (" + params[0] + ")"
+	}
+	return fmt.Sprintf("%d arguments (%s)", len(params), strings.Join(params, ", "))
+}
+
 // Do runs an external action. Its error wraps one of the three above.
 func (n *Node) Do(now time.Duration, c Command) error {
 	n.advance(now)
+	refusal := ErrNotEnabled
 	for i, h := range c.handlers {
-		if e := (&program.Event{Kind: trace.Action, Agent: n.Agent, Handler: h, Args: c.args[i]}); n.runner.Admits(n.vars, e) && n.runner.Accepts(n.vars, e) {
+		e := &program.Event{Kind: trace.Action, Agent: n.Agent, Handler: h, Args: c.args[i]}
+		if !n.runner.Admits(n.vars, e) {
+			continue
+		}
+		if n.runner.Accepts(n.vars, e) {
 			return n.drive(e)
 		}
+		if unmet := n.runner.Unmet(n.vars, e); unmet != "" {
+			refusal = fmt.Errorf("%w, since %s is false", ErrNotEnabled, unmet)
+		}
 	}
-	return ErrNotEnabled
+	return refusal
 }
 
 // DoAny runs an external action that is enabled, at random, as a simulated client does. It reports whether there was one.

@@ -44,6 +44,25 @@ type Handler struct {
 	bound  eval.Slot
 	guard  eval.Expr
 	body   eval.Block
+
+	clauses []clause // of an external action's guard
+}
+
+// clause is an operand of the and that is a guard, or else the whole guard.
+type clause struct {
+	source.Span
+	holds eval.Expr
+}
+
+func clausesOf(c *eval.Compiler, guard model.Expr) []clause {
+	if and, ok := guard.(*model.Binary); ok && and.Op == model.And {
+		return append(clausesOf(c, and.X), clausesOf(c, and.Y)...)
+	}
+	// Go code has no text to show.
+	if _, isNative := guard.(*model.Native); isNative || guard == nil {
+		return nil
+	}
+	return []clause{{guard.Where(), c.Expr(guard)}}
 }
 
 // Suspectable lists the agents whose failure an agent has to notice, even if it never sends them anything. With
@@ -116,6 +135,9 @@ func compileHandler(c *eval.Compiler, declared *model.Handler) *Handler {
 	h := &Handler{Handler: declared, params: c.Binders(declared.Params), guard: c.Expr(declared.Guard), body: c.Block(declared.Body)}
 	if h.Bound != nil {
 		h.bound = c.Slot(h.Bound)
+	}
+	if h.External {
+		h.clauses = clausesOf(c, declared.Guard)
 	}
 	if h.Timer != nil {
 		h.Shortest, h.Longest = c.Form(h.Timer.Min), c.Form(h.Timer.Max)

@@ -119,6 +119,21 @@ func (r *Runner) Accepts(vars []value.Value, e *Event) (accepts bool) {
 	return r.Env.Try(func() { accepts = e.Handler.guard(r.Env).Bool() }) != nil || accepts
 }
 
+// Unmet is the first part of an external action's guard that is false, as it is written. It is "" if there is none.
+func (r *Runner) Unmet(vars []value.Value, e *Event) (text string) {
+	r.enter(e.Agent, vars, First)
+	r.bind(e)
+	r.Env.Try(func() {
+		for _, c := range e.Handler.clauses {
+			if !c.holds(r.Env).Bool() {
+				text = c.Phrase()
+				return
+			}
+		}
+	})
+	return text
+}
+
 // Admits reports whether an action's arguments are in its parameters' domains.
 func (r *Runner) Admits(vars []value.Value, e *Event) bool {
 	r.enter(e.Agent, vars, First)

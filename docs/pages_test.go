@@ -1,166 +1,182 @@
+//go:build unix
+
 package docs_test
 
 import (
-	"encoding/json"
-	"flag"
-	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/synod/synod/examples"
-	"github.com/synod/synod/internal/cli"
 )
 
-var update = flag.Bool("update", false, "rewrite the output and the results shown in the pages")
-
-var (
-	fencedBlock  = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
-	resultsTable = regexp.MustCompile(`(?m)^\| Protocol \| N \| T \|.*\n(\|.*\n)+`)
-	timeTaken    = regexp.MustCompile(` (in|took) [\d.]+ ?(ms|s)\b`)
-	pipe         = regexp.MustCompile(`^(.*) \| (head|tail) -n (\d+)$`)
-)
-
-func TestTheTutorialShowsWhatSynodPrints(t *testing.T) {
-	r := open(t, "tutorial.md", "lock.synod")
-	r.follow("[1 0 0 1 2 0 1 1 0 1 0]")
-	if _, err := os.Stat("bug.html"); err != nil {
-		t.Error(err)
-	}
+// failing lists the commands of each page that exit with another code than 0, each by the end of its text
+// before any pipe, once for each time that it does. The prose relies on them, so -update does not change them.
+var failing = map[string][]failure{
+	"README.md": {{"--report paxos.html", 1}},
+	"tutorial.md": {
+		{"check lock.synod", 1}, {"--report bug.html", 1}, {"replay lock.synod bug.json", 2},
+		{"--without remember", 1}, {"check lock.synod", 1}, {"--network lossy", 1},
+	},
+	"knowledge.md": {{"--without alone", 1}, {"-p without_count", 1}, {"-p correct_validity", 1}, {"-p announced", 1}},
+	"time.md":      {{"check fischer.synod", 1}, {"--graph fischer.dot", 1}},
+	"attack.md":    {{"--trace bug.json", 1}},
+	"guard.md":     {{"status 127.0.0.1:4101", 2}, {"--runs 40", 1}, {"synod predicted.json", 1}},
+	"formats.md":   {{"check tunnel.ispl", 1}},
+	"sweep.md":     {{"--faults crash,send_omission", 1}},
+	"commands.md":  {{"bug.json > /dev/null", 1}, {"replay paxos.synod bug.json", 1}},
 }
 
-func TestTheGuidesShowWhatSynodPrints(t *testing.T) {
-	for page, exits := range map[string]string{"knowledge.md": "[0 0 0 1 0 1 0 0 1 0 0 1 0]", "time.md": "[1 0 0 0 0 1]", "attack.md": "[1 0 0]", "guard.md": "[1 0]"} {
-		t.Run(page, func(t *testing.T) {
-			r := open(t, page, "question.synod")
-			for _, example := range examples.All() {
-				if err := os.WriteFile(example.Name+".synod", []byte(example.Text), 0o644); err != nil {
-					t.Fatal(err)
-				}
-			}
-			r.follow(exits)
+type failure struct {
+	command string
+	exit    int
+}
+
+// excuses lists the only commands that are not run, each with the reason.
+// Those of synod and of the benchmarks still have their flags parsed.
+var excuses = []struct{ pattern, reason string }{
+	{`^go run \./bench\b`, "the benchmarks take minutes, and other tools"},
+	{`^temporal | --temporal `, "it needs a Temporal server, which the tests of cluster/ start"},
+	{`^go test `, "it would run these tests again"},
+	{`^go mod `, "it changes the reader's own module"},
+	{`^dlv `, "a debugger waits for a person"},
+	{`^cd examples/etcdraft$|^go run -modfile `, "the module has dependencies of its own, so .ci/run runs it"},
+	{`npm ci`, "it downloads the editor's sources"},
+}
+
+var (
+	server      = regexp.MustCompile(`^synod (run|serve)\b`)
+	client      = regexp.MustCompile(`\bsynod (send|status) `)
+	address     = regexp.MustCompile(`([\w.\]-]+):\d{3}`)
+	comment     = regexp.MustCompile(`(^|\s+)# .*`)
+	commandLike = regexp.MustCompile("(?m)^[ \t]*(\\$ |synod |go (run|test|install|build) |```|~~~).*")
+	saveAs      = regexp.MustCompile("[Ss]ave\\s+(?:this|it)\\s+as\\s+`([^`]+)`")
+	timeTaken   = regexp.MustCompile(` (in|took) [\d.]+ ?(ms|s)\b`)
+)
+
+// TestThePagesShowWhatSynodDoes follows each page from the top, in a shell of its own.
+//
+//   - A block after the words "save this as `FILE`" is saved, and a diff block edits that file.
+//   - An sh block is commands. A console block is commands after "$ ", each with all that it prints.
+//   - In what a command prints, "…" stands for any text, and on a line of its own for any lines.
+func TestThePagesShowWhatSynodDoes(t *testing.T) {
+	for _, page := range manual(t) {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
+			newReader(t, page).follow()
 		})
 	}
 }
 
-// reader is someone who follows a page, in a folder of their own.
-type reader struct {
-	t         *testing.T
-	page      string // its path
-	modelFile string
-	model     string
-	exits     []int // of each synod command so far
-}
-
-func open(t *testing.T, page, modelFile string) *reader {
-	path, err := filepath.Abs(page)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Chdir(t.TempDir())
-	return &reader{t: t, page: path, modelFile: modelFile}
-}
-
-// follow does as the page says: a synod block is the model, unless it quotes an example,
-// a diff block edits it, and a console block is commands with all that they print.
-// The prose relies on the commands' exit codes, so -update does not change them.
-func (r *reader) follow(exits string) {
-	data, err := os.ReadFile(r.page)
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	page := fencedBlock.ReplaceAllStringFunc(strings.ReplaceAll(string(data), "\r\n", "\n"), func(block string) string {
-		parts := fencedBlock.FindStringSubmatch(block)
-		switch kind, body := parts[1], parts[2]; kind {
-		case "synod":
-			if !slices.ContainsFunc(examples.All(), func(e examples.Example) bool { return strings.Contains(e.Text, body) }) {
-				r.save(body)
+func TestNoCommandIsShownOutsideAShellBlock(t *testing.T) {
+	for _, page := range manual(t) {
+		rest := fencedBlock.ReplaceAllStringFunc(read(t, page), func(fenced string) string {
+			if b := blocks(fenced)[0]; b.kind != "sh" && b.kind != "console" {
+				if !slices.Contains([]string{"", "synod", "diff", "go", "json", "csv", "text"}, b.kind) {
+					t.Errorf("%s has a %s block, which no test follows", page, b.kind)
+				}
+				return b.body
 			}
-		case "diff":
-			r.edit(body)
-		case "console":
-			return "```console\n" + r.compare(body, r.transcript(body)) + "```"
-		case "sh": // live nodes, whose output differs from run to run
+			return ""
+		})
+		for _, line := range commandLike.FindAllString(rest, -1) {
+			t.Errorf("%s: no test runs %q; put it in an sh or console block that is not indented", page, line)
+		}
+	}
+}
+
+func TestEveryExcuseIsNeeded(t *testing.T) {
+	var all []step
+	for _, page := range manual(t) {
+		for _, b := range blocks(read(t, page)) {
+			all = append(all, steps(b)...)
+		}
+	}
+	for _, e := range excuses {
+		pattern := regexp.MustCompile(e.pattern)
+		if !slices.ContainsFunc(all, func(s step) bool { return pattern.MatchString(s.command) }) {
+			t.Errorf("no page has a command like %s", e.pattern)
+		}
+	}
+}
+
+// step is one command of a block.
+type step struct {
+	source   string // its lines on the page
+	command  string // as one line, with no prompt or comment
+	shown    string
+	compared bool // whether shown is all that it prints
+}
+
+func steps(b block) (list []step) {
+	if b.kind != "sh" && b.kind != "console" {
+		return nil
+	}
+	for line := range strings.Lines(b.body) {
+		switch last := len(list) - 1; {
+		case last >= 0 && strings.HasSuffix(list[last].source, "\\\n"):
+			list[last].source += line
+		case last >= 0 && b.kind == "console" && !strings.HasPrefix(line, "$ "):
+			list[last].shown += line
 		default:
-			r.t.Errorf("cannot follow a %s block", kind)
-		}
-		return block
-	})
-	page = resultsTable.ReplaceAllStringFunc(page, func(table string) string { return r.compare(table, r.results(table)) })
-
-	if got := fmt.Sprint(r.exits); got != exits {
-		r.t.Fatalf("the commands exit with %s, want %s", got, exits)
-	}
-	if *update {
-		if err := os.WriteFile(r.page, []byte(page), 0o644); err != nil {
-			r.t.Fatal(err)
+			list = append(list, step{source: line, compared: b.kind == "console"})
 		}
 	}
+	for i, s := range list {
+		line := strings.ReplaceAll(strings.TrimPrefix(s.source, "$ "), "\\\n", "")
+		list[i].command = strings.TrimSpace(comment.ReplaceAllString(line, ""))
+	}
+	return list
 }
 
-// compare returns what the page should show.
-func (r *reader) compare(shown, got string) string {
-	if timeTaken.ReplaceAllString(got, "") == timeTaken.ReplaceAllString(shown, "") {
-		return shown
-	}
-	if !*update {
-		r.t.Errorf("the page shows\n%s\nbut synod prints\n%s\nIf that is right, run go test ./docs -update", shown, got)
-	}
-	return got
+// shows reports whether the page is true to this output.
+func (s step) shows(output string) bool {
+	pattern := regexp.QuoteMeta(timeTaken.ReplaceAllString(s.shown, ""))
+	pattern = regexp.MustCompile(`(?m)^ *…\n`).ReplaceAllString(pattern, `(.*\n)*`)
+	pattern = `\A` + strings.ReplaceAll(pattern, "…", ".*") + `\z`
+	return !s.compared || regexp.MustCompile(pattern).MatchString(timeTaken.ReplaceAllString(output, ""))
 }
 
-// results writes a table anew. Its rows begin with an example, N and T, and its other columns are faults.
-func (r *reader) results(table string) string {
-	cells := func(line string) []string { return strings.Split(strings.Trim(line, "| \n"), " | ") }
-	lines := slices.Collect(strings.Lines(table))
-	faults := cells(lines[0])[3:]
-	for i := 2; i < len(lines); i++ {
-		row := cells(lines[i])[:3]
-		for _, fault := range faults {
-			model := fmt.Sprintf("%s.synod -D N=%s -D T=%s --faults %s", row[0], row[1], row[2], fault)
-			row = append(row, r.cell(strings.ReplaceAll(model, "`", "")))
+// reader is someone who follows a page.
+type reader struct {
+	*shell
+	page    string
+	saved   string    // the path of the file that was saved last
+	failing []failure // those still to come
+}
+
+func newReader(t *testing.T, page string) *reader {
+	r := &reader{shell: newShell(t), page: page, failing: failing[filepath.Base(page)]}
+	if filepath.Base(page) == "README.md" { // its reader is in a clone, and has saved nothing yet
+		r.must(os.CopyFS(filepath.Join(r.dir, "examples"), os.DirFS("../examples")))
+		return r
+	}
+	for _, e := range examples.InAnyFormat() {
+		write(t, filepath.Join(r.dir, filepath.Base(e.Path)), e.Text)
+	}
+	return r
+}
+
+func (r *reader) follow() {
+	for _, b := range blocks(read(r.t, r.page)) {
+		switch name := saveAs.FindStringSubmatch(b.lead); {
+		case b.kind == "sh" || b.kind == "console":
+			r.runBlock(b)
+		case b.kind == "diff":
+			r.edit(b.body)
+		case name != nil:
+			r.saved = filepath.Join(r.dir, name[1])
+			write(r.t, r.saved, r.withFreePorts(b.body))
 		}
-		lines[i] = "| " + strings.Join(row, " | ") + " |\n"
 	}
-	return strings.Join(lines, "")
-}
-
-// cell is the verdict of a model's agreement, and the rule for its can_decide.
-func (r *reader) cell(model string) string {
-	mark := "✓"
-	if verdict, _ := r.ask("check " + model + " -p agreement"); verdict == "violated" {
-		mark = "✗"
-	}
-	verdict, condition := r.ask("synth " + model + " -p can_decide")
-	if verdict == "violated" {
-		return mark + " no rule"
-	}
-	return mark + " `" + condition + "`"
-}
-
-// ask runs a command about one property, which must hold or be violated.
-func (r *reader) ask(command string) (verdict, condition string) {
-	output, exit := synod(command + " --json")
-	var answer struct {
-		Results []struct{ Verdict, Condition string }
-	}
-	if err := json.Unmarshal([]byte(output), &answer); err != nil || exit > 1 || len(answer.Results) != 1 {
-		r.t.Fatalf("synod %s exits with %d:\n%s", command, exit, output)
-	}
-	return answer.Results[0].Verdict, answer.Results[0].Condition
-}
-
-func (r *reader) save(model string) {
-	r.model = model
-	if err := os.WriteFile(r.modelFile, []byte(model), 0o644); err != nil {
-		r.t.Fatal(err)
-	}
-	if output, exit := synod("fmt --check " + r.modelFile); exit != 0 {
-		r.t.Errorf("the model is not tidy: %s\n%s", output, model)
+	r.stopServers()
+	if len(r.failing) > 0 {
+		r.t.Errorf("the list named failing expects more commands: %v", r.failing)
 	}
 }
 
@@ -178,92 +194,113 @@ func (r *reader) edit(diff string) {
 			after.WriteString(text)
 		}
 	}
-	if n := strings.Count(r.model, before.String()); n != 1 {
+	model := read(r.t, r.saved)
+	if n := strings.Count(model, before.String()); n != 1 {
 		r.t.Fatalf("this edit fits the model in %d places:\n%s", n, diff)
 	}
-	r.save(strings.Replace(r.model, before.String(), after.String(), 1))
+	model = strings.Replace(model, before.String(), after.String(), 1)
+	if output, exit := synod(model, "fmt", "--check"); exit != 0 {
+		r.t.Errorf("the model is not tidy: %s\n%s", output, model)
+	}
+	write(r.t, r.saved, model)
 }
 
-// transcript runs the commands of a console block, and writes the block anew.
-func (r *reader) transcript(block string) string {
-	var text strings.Builder
-	for line := range strings.Lines(block) {
-		if command, ok := strings.CutPrefix(line, "$ "); ok {
-			text.WriteString(line)
-			text.WriteString(r.run(strings.TrimSpace(command)))
+func (r *reader) runBlock(b block) {
+	var body strings.Builder
+	for _, s := range steps(b) {
+		if s.command != "" && !r.excused(s.command) {
+			s.shown = r.run(s)
 		}
+		body.WriteString(s.source + s.shown)
 	}
-	return text.String()
+	if body.String() != b.body && *update {
+		write(r.t, r.page, strings.Replace(read(r.t, r.page), "\n"+b.body+"```", "\n"+body.String()+"```", 1))
+	}
 }
 
-// run runs "synod ARG...", perhaps followed by "| head -n COUNT" or "| tail -n COUNT",
-// which standard error goes past.
-func (r *reader) run(command string) string {
-	filter := pipe.FindStringSubmatch(command)
-	piped := filter != nil
-	if piped {
-		command = filter[1]
-	}
-	args, ok := strings.CutPrefix(command, "synod ")
-	if !ok {
-		r.t.Fatalf("cannot run %q", command)
-	}
-	var output, unpiped strings.Builder
-	stdout := &unpiped
-	if piped {
-		stdout = &output
-	}
-	r.exits = append(r.exits, cli.Run(words(args), strings.NewReader(""), stdout, &unpiped))
-	if !piped {
-		return unpiped.String()
-	}
-	n, err := strconv.Atoi(filter[3])
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	lines := strings.SplitAfter(output.String(), "\n") // the last is empty
-	if filter[2] == "head" {
-		return unpiped.String() + strings.Join(lines[:min(n, len(lines))], "")
-	}
-	return unpiped.String() + strings.Join(lines[max(0, len(lines)-1-n):], "")
-}
-
-// words splits a command as a shell does, with single quotes.
-func words(command string) (list []string) {
-	for _, word := range regexp.MustCompile(`'[^']*'|\S+`).FindAllString(command, -1) {
-		list = append(list, strings.Trim(word, "'"))
-	}
-	return list
-}
-
-func synod(args string) (output string, exit int) {
-	var text strings.Builder
-	exit = cli.Run(strings.Fields(args), strings.NewReader(""), &text, &text)
-	return text.String(), exit
-}
-
-func TestTheGoGuideQuotesItsExample(t *testing.T) {
-	read := func(paths ...string) (text string) {
-		for _, path := range paths {
-			data, err := os.ReadFile(path)
-			if err != nil {
-				t.Fatal(err)
+// excused reports whether a command has an excuse, and if so parses its flags where it can.
+func (r *reader) excused(command string) bool {
+	for _, e := range excuses {
+		if !regexp.MustCompile(e.pattern).MatchString(command) {
+			continue
+		}
+		// A request for help is answered only once the flags before it have been parsed.
+		how, bare := "parsed", strings.TrimSuffix(command, "&")
+		switch {
+		case strings.HasPrefix(command, "synod "):
+			if output, exit := r.start(`(synod() { command synod "$@" --help; }; ` + bare + ")"); exit != 0 {
+				r.t.Errorf("%s\n%s", command, output())
 			}
-			text += strings.ReplaceAll(string(data), "\r\n", "\n")
-		}
-		return text
-	}
-	example, quotes := read("../examples/election/election.go", "../examples/election/election_test.go"), 0
-	for _, block := range fencedBlock.FindAllStringSubmatch(read("go.md"), -1) {
-		for declaration := range strings.SplitSeq(block[2], "\n\n") {
-			if quoted, _, _ := strings.Cut(declaration, "…"); strings.HasPrefix(quoted, "//") || strings.HasPrefix(quoted, "func ") {
-				if quotes++; !strings.Contains(example, quoted) {
-					t.Errorf("the example has no\n%s", quoted)
-				}
+		case strings.HasPrefix(command, "go run ./bench"):
+			bench := exec.CommandContext(r.t.Context(), "go", append(strings.Fields(bare)[1:], "-h")...)
+			bench.Dir = ".."
+			if output, err := bench.CombinedOutput(); err != nil {
+				r.t.Errorf("%s: %v\n%s", command, err, output)
 			}
+		default:
+			how = "skipped"
+		}
+		r.t.Logf("%s: %s (%s)", how, command, e.reason)
+		return true
+	}
+	return false
+}
+
+// run returns what the page should show.
+func (r *reader) run(s step) string {
+	r.t.Logf("run: %s", s.command)
+	want := r.expectedExit(s.command)
+	output, exit := r.await(s, want)
+	if exit != want {
+		r.t.Fatalf("%s exits with %d, not %d:\n%s\nIf that is right, list it in failing. If no test can run it, list it in excuses.", s.command, exit, want, output)
+	}
+	switch {
+	case s.shows(output):
+		return s.shown
+	case strings.Contains(s.shown, "…"):
+		r.t.Fatalf("the page shows\n%s%s\nbut it prints\n%s", s.source, s.shown, output)
+	case !*update:
+		r.t.Errorf("the page shows\n%s%s\nbut it prints\n%s\nIf that is right, run go test ./docs -update", s.source, s.shown, output)
+	}
+	return output
+}
+
+func (r *reader) expectedExit(command string) int {
+	command, _, _ = strings.Cut(command, " | ")
+	if len(r.failing) == 0 || !strings.HasSuffix(command, r.failing[0].command) {
+		return 0
+	}
+	exit := r.failing[0].exit
+	r.failing = r.failing[1:]
+	return exit
+}
+
+// await runs a command. A person types slowly enough for servers to start and nodes to settle,
+// so it waits for a server's output, and asks a node again until the answer is the one that is shown.
+func (r *reader) await(s step, want int) (string, int) {
+	command := strings.Replace(s.command, "go run ./cmd/synod ", "synod ", 1)
+	for _, m := range address.FindAllStringSubmatch(command, -1) {
+		if m[1] != "127.0.0.1" && m[1] != "localhost" {
+			r.t.Fatalf("%s names a host that is not the test's own; list it in excuses", command)
 		}
 	}
-	if quotes == 0 {
-		t.Error("the guide quotes nothing")
+	if strings.HasPrefix(command, "synod serve") && !strings.Contains(command, "--listen") {
+		command = strings.Replace(command, "serve", "serve --listen 127.0.0.1:7966", 1) // so that its port is swapped too
 	}
+	inAnotherTerminal := server.MatchString(command) && !strings.HasSuffix(command, "&")
+	if inAnotherTerminal {
+		command += " &"
+	}
+	output, exit := r.start(command)
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		switch text := output(); {
+		case exit == want && s.shows(text) && (text != "" || !inAnotherTerminal):
+			return text, exit
+		case client.MatchString(command):
+			output, exit = r.start(command)
+		case !strings.Contains(command, "&"):
+			return text, exit
+		}
+	}
+	return output(), exit
 }

@@ -127,6 +127,15 @@ func (f *fixture) history(id string) (events []*history.HistoryEvent) {
 	return events
 }
 
+func batchesOf(sweep []*history.HistoryEvent) (ids []string) {
+	for _, event := range sweep {
+		if child := event.GetChildWorkflowExecutionStartedEventAttributes(); child != nil {
+			ids = append(ids, child.WorkflowExecution.WorkflowId)
+		}
+	}
+	return ids
+}
+
 // process is killed when its test ends.
 type process struct {
 	*exec.Cmd

@@ -49,10 +49,8 @@ func measure(events []*history.HistoryEvent) cost {
 
 func (f *fixture) costs() (sweep cost, batches []cost) {
 	events := f.history(f.workflowID())
-	for _, e := range events {
-		if id := e.GetChildWorkflowExecutionStartedEventAttributes().GetWorkflowExecution().GetWorkflowId(); id != "" {
-			batches = append(batches, measure(f.history(id)))
-		}
+	for _, id := range batchesOf(events) {
+		batches = append(batches, measure(f.history(id)))
 	}
 	return measure(events), batches
 }

@@ -1,6 +1,9 @@
 package value
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Text is an opaque value of a live run. It equals no stand-in.
 func Text(text string) Value {
@@ -25,6 +28,7 @@ func (v Value) TextSize() (size int, isText bool) {
 // AppendText adds what a value that is text holds.
 func (v Value) AppendText(buf []byte) []byte {
 	end := len(buf) + int(v.items.n)
+	buf = slices.Grow(buf, 8*(len(v.Items())-1))
 	for _, word := range v.Items()[1:] {
 		buf = binary.LittleEndian.AppendUint64(buf, uint64(word.n))
 	}

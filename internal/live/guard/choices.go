@@ -7,7 +7,6 @@ import (
 	"github.com/synod/synod/internal/live/program"
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/model/eval"
-	"github.com/synod/synod/internal/trace"
 	"github.com/synod/synod/internal/value"
 )
 
@@ -138,11 +137,9 @@ func (g *Guard) deliver(letter program.Letter) (after program.Outcome, isKnown b
 		return after, false
 	}
 	vars := g.varsOf(letter.To)
-	for _, h := range role.Takers[letter.Kind.Index] {
-		if e := (&program.Event{Kind: trace.Receive, Agent: letter.To, Handler: h, Letters: []program.Letter{letter}}); g.runner.Accepts(vars, e) {
-			after = g.runner.Run(vars, e, program.First)
-			return after, after.Fault == nil
-		}
+	if e := g.runner.Acceptor(vars, role.Takers[letter.Kind.Index], letter); e != nil {
+		after = g.runner.Run(vars, e, program.First)
+		return after, after.Fault == nil
 	}
 	return program.Outcome{Vars: vars}, true
 }

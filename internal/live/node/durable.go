@@ -71,7 +71,7 @@ func (n *Node) save(before, after []value.Value) {
 		} else if !isFirst {
 			old, _ = n.read(v) // it has been read once without an error
 		}
-		w := Write{Key: varKey(v)}
+		var w Write
 		if list, isList := v.Type.(model.List); isList {
 			if w.Keep = n.lists.Shared(old, after[i]); w.Keep == len(old.Items()) && w.Keep == len(after[i].Items()) {
 				continue
@@ -79,9 +79,12 @@ func (n *Node) save(before, after []value.Value) {
 			for _, item := range after[i].Items()[w.Keep:] {
 				w.Items = append(w.Items, wire.Append(nil, list.Elem, item))
 			}
-		} else if w.Items = [][]byte{wire.Append(nil, v.Type, after[i])}; !isFirst && value.Equal(old, after[i]) {
+		} else if !isFirst && value.Equal(old, after[i]) {
 			continue
+		} else {
+			w.Items = [][]byte{wire.Append(nil, v.Type, after[i])}
 		}
+		w.Key = varKey(v)
 		n.out.Writes = append(n.out.Writes, w)
 	}
 }

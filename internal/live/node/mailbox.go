@@ -42,7 +42,7 @@ func (n *Node) send(letter *program.Letter) {
 	if n.rounds.number > 0 {
 		serial = uint64(n.rounds.number)
 	}
-	payload := wire.Append(wire.AppendNumbers(make([]byte, 0, 48), uint64(1+letter.Kind.Index), serial), letter.Kind, letter.Message)
+	payload := wire.Append(wire.AppendNumbers(make([]byte, 0, 64), uint64(1+letter.Kind.Index), serial), letter.Kind, letter.Message)
 	bare := len(payload)
 	if n.guard != nil {
 		payload = n.guard.Rider(payload, letter.To)
@@ -132,17 +132,8 @@ func (n *Node) isInert(at int) bool {
 	return n.pending[at].lonely && len(n.role.Takers[n.pending[at].Kind.Index]) == 0
 }
 
-func (n *Node) acceptor(handlers []*program.Handler, letter program.Letter) *program.Event {
-	for _, h := range handlers {
-		if e := (&program.Event{Kind: trace.Receive, Agent: n.Agent, Handler: h, Letters: []program.Letter{letter}}); n.runner.Accepts(n.vars, e) {
-			return e
-		}
-	}
-	return nil
-}
-
 func (n *Node) isDeferred(letter program.Letter) bool {
-	return n.acceptor(n.role.Defers[letter.Kind.Index], letter) != nil
+	return n.runner.Acceptor(n.vars, n.role.Defers[letter.Kind.Index], letter) != nil
 }
 
 // IsOffered reports whether a message that came now would be looked at, being neither deferred nor behind another.
@@ -153,7 +144,7 @@ func (n *Node) IsOffered(letter program.Letter) bool {
 // isHeldUp reports whether a message is behind another on its link that does not just wait for a quorum.
 func (n *Node) isHeldUp(at int) bool {
 	return n.Model.Network.Kind == model.FIFO && slices.ContainsFunc(n.pending[:at], func(l mail) bool {
-		return l.From == n.pending[at].From && (!n.role.Waits[l.Kind.Index] || n.isDeferred(l.Letter) || n.acceptor(n.role.Takers[l.Kind.Index], l.Letter) != nil)
+		return l.From == n.pending[at].From && (!n.role.Waits[l.Kind.Index] || n.isDeferred(l.Letter) || n.runner.Acceptor(n.vars, n.role.Takers[l.Kind.Index], l.Letter) != nil)
 	})
 }
 
@@ -163,7 +154,7 @@ func (n *Node) offer(at int) bool {
 	if n.isDeferred(letter) {
 		return false
 	}
-	e := n.acceptor(n.shuffled(n.role.Takers[letter.Kind.Index]), letter)
+	e := n.runner.Acceptor(n.vars, n.shuffled(n.role.Takers[letter.Kind.Index]), letter)
 	switch {
 	case e == nil && n.role.Waits[letter.Kind.Index]:
 		return !n.pending[at].lonely && n.completeQuorum(at)
@@ -197,11 +188,12 @@ func (n *Node) completeQuorum(last int) bool {
 			continue
 		}
 		tries, verdict := 0, guard.Block
+		var e *program.Event
 		var extend func(chosen []int) []int
 		extend = func(chosen []int) []int {
 			if len(chosen) == h.Count {
 				lonely = false
-				if tries++; n.runner.Accepts(n.vars, n.quorumOf(h, chosen)) {
+				if tries, e = tries+1, n.quorumOf(h, chosen); n.runner.Accepts(n.vars, e) {
 					return chosen
 				}
 				return nil
@@ -223,7 +215,7 @@ func (n *Node) completeQuorum(last int) bool {
 		}
 		quorum := extend([]int{last})
 		if lonely = lonely && tries < mostQuorums; quorum != nil {
-			verdict = n.try(n.quorumOf(h, quorum))
+			verdict = n.try(e)
 		}
 		if verdict == guard.Allow {
 			for _, at := range quorum {

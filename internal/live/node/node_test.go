@@ -16,7 +16,7 @@ import (
 
 // bench is some nodes on a network that takes a millisecond, and whose links can be cut.
 type bench struct {
-	*testing.T
+	testing.TB
 	plan    *node.Plan
 	nodes   []*node.Node
 	saved   []map[string][][]byte
@@ -26,12 +26,12 @@ type bench struct {
 	written int
 }
 
-func newBench(t *testing.T, text string, options guard.Options) *bench {
+func newBench(t testing.TB, text string, options guard.Options) *bench {
 	m, err := lang.Load("model.synod", []byte(text), types.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	b := &bench{T: t, nodes: make([]*node.Node, len(m.Agents))}
+	b := &bench{TB: t, nodes: make([]*node.Node, len(m.Agents))}
 	if b.plan, err = node.NewPlan(m, budget.Unlimited(), options); err != nil {
 		t.Fatal(err)
 	}

@@ -192,6 +192,5 @@ func NewEnv(meter *budget.Meter) *eval.Env { return &eval.Env{Meter: meter, List
 // Seconds is a constant form as a duration.
 func Seconds(f linear.Form) time.Duration {
 	const longest = float64(1000 * 24 * time.Hour)
-	seconds, _ := f.Const.Rat().Float64()
-	return time.Duration(min(seconds*float64(time.Second), longest))
+	return time.Duration(min(f.Const.Float64()*float64(time.Second), longest))
 }

@@ -29,6 +29,8 @@ type Event struct {
 	Handler *Handler      // nil for a start, a restart, a drop and half of a round
 	Args    []value.Value // of an action, or the suspect
 	Letters []Letter
+
+	accepted bool // the guard was plainly true, so Run need not read it again
 }
 
 // Outcome is what a step would do. Nothing has happened until a node commits it.
@@ -116,7 +118,20 @@ func (r *Runner) Accepts(vars []value.Value, e *Event) (accepts bool) {
 	}
 	r.enter(e.Agent, vars, First)
 	r.bind(e)
-	return r.Env.Try(func() { accepts = e.Handler.guard(r.Env).Bool() }) != nil || accepts
+	fault := r.Env.Try(func() { accepts = e.Handler.guard(r.Env).Bool() })
+	e.accepted = accepts && len(r.outcome.Choices) == 0
+	return accepts || fault != nil
+}
+
+// Acceptor is the first of some handlers whose guard accepts a letter, as an event, or nil.
+func (r *Runner) Acceptor(vars []value.Value, handlers []*Handler, letter Letter) *Event {
+	for _, h := range handlers {
+		// Only the event that is kept goes on the heap.
+		if tried := (Event{Agent: letter.To, Handler: h, Letters: []Letter{letter}}); r.Accepts(vars, &tried) {
+			return &Event{Kind: trace.Receive, Agent: letter.To, Handler: h, Letters: []Letter{letter}, accepted: tried.accepted}
+		}
+	}
+	return nil
 }
 
 // Unmet is the first part of an external action's guard that is false, as it is written. It is "" if there is none.
@@ -181,19 +196,19 @@ func (r *Runner) finish(code func()) Outcome {
 	if r.outcome.Fault = r.Env.Try(code); r.outcome.Fault != nil {
 		return r.outcome
 	}
-	r.outcome.Vars = r.Env.Own
+	r.outcome.Vars, r.outcome.Sent = r.Env.Own, slices.Grow(r.outcome.Sent, len(r.Env.Outbox))
 	for _, out := range r.Env.Outbox {
 		r.outcome.Sent = append(r.outcome.Sent, Letter{From: r.Env.Self, To: out.To, Kind: out.Type, Message: out.Message})
 	}
 	return r.outcome
 }
 
-// Run runs a handler whose guard accepts the event, on a copy of the variables.
+// Run runs a handler whose guard accepts the event, on a copy of the variables with which it did.
 func (r *Runner) Run(vars []value.Value, e *Event, chooser Chooser) Outcome {
 	r.enter(e.Agent, slices.Clone(vars), chooser)
 	r.bind(e)
 	return r.finish(func() {
-		if h := e.Handler; h.guard == nil || h.guard(r.Env).Bool() {
+		if h := e.Handler; e.accepted || h.guard == nil || h.guard(r.Env).Bool() {
 			h.body(r.Env)
 		}
 	})

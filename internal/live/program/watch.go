@@ -21,6 +21,7 @@ type Watch struct {
 	Universal, Local bool
 
 	formula eval.Expr
+	watched [][]int // by role: the variables that it can depend on
 	// For a Universal one that is one quantifier over several agents and nothing else: its parts, and the body's good value.
 	subjects []eval.Binder
 	body     eval.Expr
@@ -50,6 +51,14 @@ func (p *Program) NewWatch(property *model.Property) *Watch {
 			}
 		}
 	})
+	w.watched = make([][]int, len(p.Roles))
+	for _, role := range p.Roles {
+		for i, v := range role.Vars {
+			if w.Pictures || w.Vars[v] {
+				w.watched[role.Index] = append(w.watched[role.Index], i)
+			}
+		}
+	}
 	w.classify()
 	q, isQuantifier := w.Formula.(*model.Quantifier)
 	if isQuantifier && w.Universal && !w.Pictures && len(q.Binders) > 1 && isFlat(q) {
@@ -134,13 +143,13 @@ func (w *Watch) isAboutOneAgent() bool {
 
 // Reads reports whether its truth can depend on the agents of a role.
 func (w *Watch) Reads(role *model.Role) bool {
-	return len(w.Sent) > 0 || w.Pictures || slices.ContainsFunc(role.Vars, func(v *model.Var) bool { return w.Vars[v] })
+	return len(w.Sent) > 0 || w.Pictures || len(w.watched[role.Index]) > 0
 }
 
 // Touched reports whether a step could change it.
 func (w *Watch) Touched(role *Role, before []value.Value, o *Outcome) bool {
-	for i, v := range role.Vars {
-		if !value.Equal(before[i], o.Vars[i]) && (w.Pictures || w.Vars[v]) {
+	for _, i := range w.watched[role.Index] {
+		if !value.Equal(before[i], o.Vars[i]) {
 			return true
 		}
 	}
@@ -164,9 +173,33 @@ func (w *Watch) ReadAround(s *Scene, sight []value.Value, agent int) (holds bool
 		return holds
 	}
 	env := s.Env(sight)
-	isAgent := func(b eval.Binder) bool { return env.Get(b.Slot).Int() == int64(agent) }
 	env.Try(func() {
-		holds = env.Each(w.subjects, func() bool { return !slices.ContainsFunc(w.subjects, isAgent) || w.body(env).Bool() == w.wanted })
+		// None of them depends on a binder, so each is read once.
+		domains := make([]eval.Domain, 0, 4)
+		for _, subject := range w.subjects {
+			domains = append(domains, subject.Domain(env))
+		}
+		holds = w.holdsAround(env, domains, value.Int(int64(agent)), false)
 	})
 	return holds
+}
+
+// holdsAround binds the last subjects, which have these domains, in each way that leaves the agent among all the subjects.
+func (w *Watch) holdsAround(env *eval.Env, domains []eval.Domain, agent value.Value, isAmong bool) bool {
+	if len(domains) == 0 {
+		return w.body(env).Bool() == w.wanted
+	}
+	env.Meter.Poll()
+	slot, domain := w.subjects[len(w.subjects)-len(domains)].Slot, &domains[0]
+	if len(domains) == 1 && !isAmong {
+		env.Set(slot, agent)
+		return !domain.Has(agent) || w.holdsAround(env, nil, agent, true)
+	}
+	for i := range domain.Size {
+		subject := domain.At(i)
+		if env.Set(slot, subject); !w.holdsAround(env, domains[1:], agent, isAmong || subject.Int() == agent.Int()) {
+			return false
+		}
+	}
+	return true
 }

@@ -124,21 +124,22 @@ func (r *Reader) between(t model.Type, low, high int64) value.Value {
 
 // Value reads a value of a type. It must not be used if there is an error.
 func (r *Reader) Value(t model.Type) value.Value {
-	switch t := t.(type) {
+	// The type is passed on as it came, since to box it again would allocate.
+	switch of := t.(type) {
 	case model.Bool:
 		return r.between(t, 0, 1)
 	case model.Int:
-		return r.between(t, t.Min, t.Max)
+		return r.between(t, of.Min, of.Max)
 	case model.Agent:
-		if t.Role == nil {
+		if of.Role == nil {
 			return r.between(t, 0, int64(len(r.Model.Agents)-1))
 		}
-		return r.between(t, int64(t.Role.First), int64(t.Role.First+t.Role.Count-1))
+		return r.between(t, int64(of.Role.First), int64(of.Role.First+of.Role.Count-1))
 	case *model.Enum:
-		if !t.Opaque {
-			return r.between(t, 0, int64(len(t.Values)-1))
+		if !of.Opaque {
+			return r.between(t, 0, int64(len(of.Values)-1))
 		}
-		if standIn := r.between(t, -1, int64(len(t.Values)-1)); standIn.Int() >= 0 {
+		if standIn := r.between(t, -1, int64(len(of.Values)-1)); standIn.Int() >= 0 {
 			return standIn
 		}
 		return value.Text(string(r.Bytes()))
@@ -146,16 +147,16 @@ func (r *Reader) Value(t model.Type) value.Value {
 		if r.Below(2) == 0 {
 			return value.None()
 		}
-		return r.Value(t.Elem)
+		return r.Value(of.Elem)
 	case model.List:
-		return r.List(t, nil)
+		return r.List(of, nil)
 	case model.Set:
 		return r.ascending(t, r.items(t, nil, r.Count()), 1)
 	case model.Map:
 		return r.ascending(t, r.items(t, nil, r.Count()), 2)
 	case model.Cert:
 		r.Below(1)
-		return value.Of(r.items(t, []value.Value{value.None()}, len(t.Of.Fields))...)
+		return value.Of(r.items(t, []value.Value{value.None()}, len(of.Of.Fields))...)
 	}
 	r.Below(1)
 	return value.Of(r.items(t, nil, len(model.FieldsOf(t)))...)

@@ -43,6 +43,16 @@ func (n Number) Rat() *big.Rat {
 // Fraction is the number in lowest terms, if they fit.
 func (n Number) Fraction() (num, den int64, fits bool) { return n.num, n.den(), n.big == nil }
 
+// Float64 is the nearest float.
+func (n Number) Float64() float64 {
+	// Parts this short convert exactly, and a division rounds as big.Rat does.
+	if n.big == nil && (magnitude(n.num)|uint64(n.den()))>>53 == 0 {
+		return float64(n.num) / float64(n.den())
+	}
+	nearest, _ := n.Rat().Float64()
+	return nearest
+}
+
 // Int64 is the number, if it is whole and fits.
 func (n Number) Int64() (whole int64, ok bool) { return n.num, n.isSmallInt() }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/math/bitset"
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/value"
 )
@@ -16,7 +17,7 @@ import (
 type atom struct {
 	parts []string
 	cost  int // how hard it is to read
-	holds bitset
+	holds bitset.Set
 }
 
 const atomCost = 10
@@ -75,14 +76,14 @@ const maxPaired = 16
 // add makes an atom, which is false wherever one of its features is guarded.
 func (v *vocabulary) add(text string, cost int, holds func(sample int) bool, features ...feature) {
 	v.meter.Poll()
-	a := &atom{cost: atomCost + cost, holds: newBitset(len(v.samples))}
+	a := &atom{cost: atomCost + cost, holds: bitset.New(len(v.samples))}
 	for _, f := range features {
 		a.parts, a.cost = append(a.parts, f.guards...), a.cost+f.cost+2*(len(features)-1)
 	}
 	a.parts = append(a.parts, text)
 	for i := range v.samples {
 		if !slices.ContainsFunc(features, func(f feature) bool { return !f.has(i) }) && holds(i) {
-			a.holds.add(i)
+			a.holds.Add(i)
 		}
 	}
 	hash := xxh3.HashString128(fmt.Sprint(a.holds))

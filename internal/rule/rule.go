@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/math/bitset"
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/value"
 )
@@ -25,18 +26,18 @@ const maxTerms = 64
 // Find is source text for a role's code: an or of ands over the variables, the round and self. It is false if there
 // is no short one. It must run inside budget.Run.
 func Find(m *model.Model, meter *budget.Meter, role *model.Role, vars []*model.Var, samples []Sample) (condition string, found bool) {
-	s := &search{meter: meter, wanted: newBitset(len(samples)), unwanted: newBitset(len(samples))}
+	s := &search{meter: meter, wanted: bitset.New(len(samples)), unwanted: bitset.New(len(samples))}
 	for i, sample := range samples {
 		if sample.Holds {
-			s.wanted.add(i)
+			s.wanted.Add(i)
 		} else {
-			s.unwanted.add(i)
+			s.unwanted.Add(i)
 		}
 	}
 	switch {
-	case s.wanted.count() == 0:
+	case s.wanted.Count() == 0:
 		return "false", true
-	case s.unwanted.count() == 0:
+	case s.unwanted.Count() == 0:
 		return "true", true
 	}
 	// A greedy cover is easily led astray by a clever atom or a long term, so it is also tried without them.
@@ -63,40 +64,38 @@ func costOf(terms []term) (cost int) {
 type search struct {
 	meter            *budget.Meter
 	atoms            []*atom
-	wanted, unwanted bitset
+	wanted, unwanted bitset.Set
 	longest          int // the most atoms in a term
 }
 
 // term is a conjunction.
 type term struct {
 	atoms       []*atom
-	holds       bitset
+	holds       bitset.Set
 	cost        int
 	gains, errs int // the samples that it takes in: of those that are still wanted, and of the unwanted
 }
 
-func union(terms []term, words int) bitset {
-	all := make(bitset, words)
+func union(terms []term, words int) bitset.Set {
+	all := make(bitset.Set, words)
 	for _, t := range terms {
-		for i, word := range t.holds {
-			all[i] |= word
-		}
+		all.AddAll(t.holds)
 	}
 	return all
 }
 
 // cover adds the term that takes in most of what is left, until nothing is. Then it drops those that later ones outdid.
 func (s *search) cover() (terms []term) {
-	for left := slices.Clone(s.wanted); left.count() > 0; {
+	for left := slices.Clone(s.wanted); left.Count() > 0; {
 		var best term
-		for _, seed := range left.spread(seeds) {
+		for _, seed := range spread(left, seeds) {
 			best = s.improve(best, seed, left)
 		}
 		if best.gains == 0 || len(terms) == maxTerms {
 			return nil
 		}
 		terms = append(terms, s.trim(best))
-		left.remove(terms[len(terms)-1].holds)
+		left.RemoveAll(terms[len(terms)-1].holds)
 	}
 	slices.SortStableFunc(terms, func(a, b term) int { return a.cost - b.cost })
 	for i := range slices.Backward(terms) {
@@ -109,20 +108,32 @@ func (s *search) cover() (terms []term) {
 
 const seeds, beamWidth = 6, 12
 
+// spread lists up to n members, at even distances.
+func spread(s bitset.Set, n int) (members []int) {
+	stride, seen := (s.Count()+n-1)/n, 0
+	for i := range s.Members() {
+		if seen%stride == 0 {
+			members = append(members, i)
+		}
+		seen++
+	}
+	return members
+}
+
 // improve looks among the terms that hold for one sample for a better one, by a beam search.
-func (s *search) improve(best term, seed int, left bitset) term {
-	everything := term{holds: union([]term{{holds: s.wanted}, {holds: s.unwanted}}, len(left)), errs: s.unwanted.count()}
-	holds := make(bitset, len(left))
+func (s *search) improve(best term, seed int, left bitset.Set) term {
+	everything := term{holds: union([]term{{holds: s.wanted}, {holds: s.unwanted}}, len(left)), errs: s.unwanted.Count()}
+	holds := make(bitset.Set, len(left))
 	for beam := []term{everything}; len(beam) > 0; {
 		var longer []term
 		for _, t := range beam {
 			s.meter.Poll()
 			for _, a := range s.atoms {
-				if !a.holds.has(seed) {
+				if !a.holds.Has(seed) {
 					continue
 				}
-				holds.setBoth(t.holds, a.holds)
-				next := term{cost: t.cost + a.cost, gains: holds.countIn(left), errs: holds.countIn(s.unwanted)}
+				holds.SetBoth(t.holds, a.holds)
+				next := term{cost: t.cost + a.cost, gains: holds.CountIn(left), errs: holds.CountIn(s.unwanted)}
 				if next.errs == t.errs || cmp.Or(next.gains-best.gains, best.cost-next.cost) <= 0 {
 					continue
 				}
@@ -162,9 +173,9 @@ func (s *search) trim(t term) term {
 		shorter := term{atoms: slices.Delete(slices.Clone(t.atoms), i, i+1), cost: t.cost - t.atoms[i].cost}
 		shorter.holds = slices.Clone(shorter.atoms[0].holds)
 		for _, a := range shorter.atoms {
-			shorter.holds.setBoth(shorter.holds, a.holds)
+			shorter.holds.SetBoth(shorter.holds, a.holds)
 		}
-		if shorter.holds.countIn(s.unwanted) == 0 {
+		if shorter.holds.CountIn(s.unwanted) == 0 {
 			t = shorter
 		}
 	}

@@ -3,6 +3,8 @@ package bdd
 import (
 	"cmp"
 	"slices"
+
+	"github.com/synod/synod/internal/math/bitset"
 )
 
 // slopeSpan is over how many blocks on each side a slope is measured, to even out the ups and downs within a word.
@@ -32,11 +34,11 @@ func (s *sifter) agenda() []*block {
 		slopes[b.id] = max(above/below, below/above)
 	}
 	largest, steepest := descending(used, sizes), descending(used, slopes)
-	agenda, listed := make([]*block, 0, len(used)), newBitset(len(s.blocks))
+	agenda, listed := make([]*block, 0, len(used)), bitset.New(len(s.blocks))
 	for i := range used {
 		for _, b := range []*block{largest[i], steepest[i]} {
-			if !listed.has(b.id) {
-				listed.add(b.id)
+			if !listed.Has(int(b.id)) {
+				listed.Add(int(b.id))
 				agenda = append(agenda, b)
 			}
 		}

@@ -152,38 +152,3 @@ func (m *Manager) Ite(f, g, h Node) Node {
 	m.remember(f, g, h, result)
 	return result ^ sign
 }
-
-// Restrict is a function that agrees with f wherever care holds, and depends on no other variables than f does. It
-// is Coudert and Madre's operator: the result is usually smaller than f, but not always.
-func (m *Manager) Restrict(f, care Node) Node {
-	switch {
-	case care == True || f.constant():
-		return f
-	case care == False || f == care.Not():
-		return False
-	case f == care:
-		return True
-	}
-	sign := f.sign()
-	f ^= sign
-	if e := m.slot(f, care, opRestrict); e.matches(f, care, opRestrict) {
-		return e.result ^ sign
-	}
-	m.step()
-	level := min(m.level(f), m.level(care))
-	f0, f1 := m.cofactors(f, level)
-	care0, care1 := m.cofactors(care, level)
-	var result Node
-	switch {
-	case f0 == f1:
-		result = m.Restrict(f, m.Or(care0, care1))
-	case care0 == False:
-		result = m.Restrict(f1, care1)
-	case care1 == False:
-		result = m.Restrict(f0, care0)
-	default:
-		result = m.node(level, m.Restrict(f0, care0), m.Restrict(f1, care1))
-	}
-	m.remember(f, care, opRestrict, result)
-	return result ^ sign
-}

@@ -1,6 +1,6 @@
 // Package bdd is reduced ordered binary decision diagrams with complement edges.
 //
-// Nothing is collected or reordered except in Tidy, Collect and Sift, so temporaries need no care between those calls.
+// Nothing is collected or reordered except in Tidy, so temporaries need no care between its calls.
 // A manager is for one goroutine at a time.
 package bdd
 

@@ -82,7 +82,7 @@ func (t *trial) operate() (Node, table) {
 		t.Fatal("Intersects is wrong")
 	}
 	vars := t.someVars(t.random.IntN(4))
-	switch t.random.IntN(11) {
+	switch t.random.IntN(10) {
 	case 0:
 		return m.And(f, g), both
 	case 1:
@@ -104,13 +104,6 @@ func (t *trial) operate() (Node, table) {
 		}
 		return result, both
 	case 7:
-		result := m.Restrict(f, g)
-		got := tableOf(m, result)
-		if slices.ContainsFunc(got.support(), func(v Var) bool { return !slices.Contains(a.support(), v) }) {
-			t.Fatal("Restrict brought in a variable")
-		}
-		return result, tabulate(func(row int) bool { return both[row] || !b[row] && got[row] })
-	case 8:
 		to := t.someVars(len(vars))
 		return m.Rename(f, m.NewRenaming(vars, to)), tabulate(func(row int) bool {
 			source := row

@@ -1,5 +1,7 @@
 package bdd
 
+import "github.com/synod/synod/internal/math/bitset"
+
 // entry is a result in the computed cache, which is direct-mapped, four entries to a cache line. An operation with
 // fewer than three operands has its name in h. AndExists sets tagged in f, which tells it from Ite.
 type entry struct{ f, g, h, result Node }
@@ -11,7 +13,6 @@ const (
 	opAnd = tagged + iota
 	opXor
 	opExists
-	opRestrict
 	opRename // and upward, one for each renaming
 )
 
@@ -55,11 +56,11 @@ func (m *Manager) growCache(size int) {
 }
 
 // purgeCache forgets the results that mention a vertex that is not marked.
-func (m *Manager) purgeCache(marked bitset) {
+func (m *Manager) purgeCache(marked bitset.Set) {
 	for i := range m.cache {
 		e := &m.cache[i]
-		if !marked.has(e.result.index()) || !marked.has((e.f &^ tagged).index()) || !marked.has(e.g.index()) ||
-			e.h < tagged && !marked.has(e.h.index()) {
+		if !marked.Has(int(e.result.index())) || !marked.Has(int((e.f &^ tagged).index())) || !marked.Has(int(e.g.index())) ||
+			e.h < tagged && !marked.Has(int(e.h.index())) {
 			*e = entry{}
 		}
 	}

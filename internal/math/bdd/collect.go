@@ -1,5 +1,7 @@
 package bdd
 
+import "github.com/synod/synod/internal/math/bitset"
+
 // leastGarbage is how many nodes are made between collections at least. A dead node is often wanted again soon, along
 // with the cached results that mention it.
 const leastGarbage = 1 << 19
@@ -39,7 +41,7 @@ func (m *Manager) Tidy(roots ...Node) {
 	// Counting frees nothing, so asking whether to sift costs no cached results.
 	marked := m.reached(roots)
 	m.countedAt = m.live
-	sifts := m.Sifts && marked.count() > m.siftAt
+	sifts := m.Sifts && marked.Count() > m.siftAt
 	if crowded || sifts {
 		m.sweep(marked)
 	}
@@ -48,26 +50,23 @@ func (m *Manager) Tidy(roots ...Node) {
 	}
 }
 
-// Collect frees all but the kept nodes, the roots and what they reach.
-func (m *Manager) Collect(roots ...Node) { m.sweep(m.reached(roots)) }
-
-func (m *Manager) reached(roots []Node) bitset {
-	marked := newBitset(len(m.vertices))
-	marked.add(0)
+func (m *Manager) reached(roots []Node) bitset.Set {
+	marked := bitset.New(len(m.vertices))
+	marked.Add(0)
 	m.eachRoot(roots, func(i uint32) { m.mark(i, marked) })
 	return marked
 }
 
-func (m *Manager) sweep(marked bitset) {
+func (m *Manager) sweep(marked bitset.Set) {
 	m.purgeCache(marked)
 	// Freeing from the end hands vertices out again in order, so those made together lie together.
 	end := uint32(len(m.vertices))
-	for !marked.has(end - 1) {
+	for !marked.Has(int(end - 1)) {
 		end--
 	}
 	m.vertices, m.free, m.live = m.vertices[:end], 0, int(end-1)
 	for i := end - 1; i > 0; i-- {
-		if !marked.has(i) {
+		if !marked.Has(int(i)) {
 			m.release(i)
 		}
 	}
@@ -85,9 +84,9 @@ func (m *Manager) eachRoot(roots []Node, each func(i uint32)) {
 	}
 }
 
-func (m *Manager) mark(i uint32, marked bitset) {
-	for !marked.has(i) {
-		marked.add(i)
+func (m *Manager) mark(i uint32, marked bitset.Set) {
+	for !marked.Has(int(i)) {
+		marked.Add(int(i))
 		if i%pollEvery == 0 {
 			m.poll()
 		}

@@ -3,15 +3,17 @@ package bdd
 import (
 	"math/big"
 	"slices"
+
+	"github.com/synod/synod/internal/math/bitset"
 )
 
 // Support is the variables that f depends on, in increasing order of number.
 func (m *Manager) Support(f Node) []Var {
 	var support []Var
-	seen := newBitset(len(m.order))
+	seen := bitset.New(len(m.order))
 	m.visit(f, func(level uint32) {
-		if !seen.has(level) {
-			seen.add(level)
+		if !seen.Has(int(level)) {
+			seen.Add(int(level))
 			support = append(support, m.order[level])
 		}
 	})
@@ -97,15 +99,4 @@ func (m *Manager) Pick(f Node, set func(v Var, value bool)) {
 			f = high
 		}
 	}
-}
-
-// Holds evaluates f.
-func (m *Manager) Holds(f Node, value func(Var) bool) bool {
-	for !f.constant() {
-		level, low, high := m.open(f)
-		if f = low; value(m.order[level]) {
-			f = high
-		}
-	}
-	return f == True
 }

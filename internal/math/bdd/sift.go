@@ -3,6 +3,8 @@ package bdd
 import (
 	"math"
 	"slices"
+
+	"github.com/synod/synod/internal/math/bitset"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 type block struct {
 	id           uint32
 	first, width uint32
-	interacts    bitset // by id
+	interacts    bitset.Set // by id
 }
 
 // sifter is Rudell's sifting: each block in turn is tried at other places and left at the best.
@@ -29,12 +31,6 @@ type sifter struct {
 	layers
 	blocks    []*block // from the top down
 	allowance int
-}
-
-// Sift collects, then tries to move every block to a better place, whatever that costs.
-func (m *Manager) Sift(roots ...Node) {
-	m.Collect(roots...)
-	m.sift(roots, math.MaxInt/2)
 }
 
 func (m *Manager) siftAllowance() int {
@@ -100,7 +96,7 @@ func (s *sifter) explore(at, direction int, best *position) int {
 	// Only the block itself and those ahead that interact with it can shrink, which bounds what is left to gain.
 	ahead := 0
 	for i := at + direction; 0 <= i && i < len(s.blocks); i += direction {
-		if b.interacts.has(s.blocks[i].id) {
+		if b.interacts.Has(int(s.blocks[i].id)) {
 			ahead += s.size(s.blocks[i])
 		}
 	}
@@ -110,7 +106,7 @@ func (s *sifter) explore(at, direction int, best *position) int {
 		if s.m.live > least+least/growthParts || s.work > s.allowance+overdraftPerNode*least {
 			break
 		}
-		if next := s.blocks[at+direction]; b.interacts.has(next.id) {
+		if next := s.blocks[at+direction]; b.interacts.Has(int(next.id)) {
 			ahead -= s.size(next)
 		}
 		s.move(at, at+direction)
@@ -136,7 +132,7 @@ func (s *sifter) move(from, to int) {
 func (s *sifter) exchange(at int) {
 	upper, lower := s.blocks[at], s.blocks[at+1]
 	s.blocks[at], s.blocks[at+1] = lower, upper
-	if !upper.interacts.has(lower.id) {
+	if !upper.interacts.Has(int(lower.id)) {
 		s.spend(1)
 		return
 	}

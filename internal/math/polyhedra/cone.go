@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/math/bitset"
 )
 
 // description is one of the two ways to give a closed cone, which are dual.
@@ -25,7 +26,7 @@ type cone struct {
 	above, below []int  // the rays whose product is positive, and negative
 	candidates   sieve
 	fresh        bitMatrix
-	common       bitset
+	common       bitset.Set
 	spare        matrix
 }
 
@@ -107,9 +108,9 @@ func (k *cone) pivot(d *description, v *vector, flat bool) bool {
 		tight := k.tight(dual)
 		column := tight.addColumn(k.meter)
 		for i := range tight.rows {
-			tight.row(i).add(column)
+			tight.row(i).Add(column)
 		}
-		tight.add(k.meter).fill(column)
+		tight.add(k.meter).Fill(column)
 		copy(dual.rays.add(k.meter), pivot)
 	}
 	dual.flats.remove(chosen)
@@ -139,7 +140,7 @@ func (k *cone) split(d *description, v *vector, flat bool) {
 		column := tight.addColumn(k.meter)
 		for i := range tight.rows {
 			if i >= len(k.products) || k.products[i] == 0 {
-				tight.row(i).add(column)
+				tight.row(i).Add(column)
 			}
 		}
 	}
@@ -161,7 +162,7 @@ func (k *cone) prune(d *description) {
 	k.redundant = false
 	tight, flats := k.tight(d), d.flats.rows
 	for i := tight.rows - 1; i >= 0; i-- {
-		if tight.row(i).count() == tight.columns {
+		if tight.row(i).Count() == tight.columns {
 			copy(d.flats.add(k.meter), d.rays.row(i))
 			d.rays.remove(i)
 			tight.remove(i)
@@ -173,7 +174,7 @@ func (k *cone) prune(d *description) {
 	needed := k.rank() - 1
 	for i := tight.rows - 1; i >= 0; i-- {
 		k.meter.Poll()
-		if own := tight.row(i); own.count() < needed || tight.supersets(own, 2) == 2 {
+		if own := tight.row(i); own.Count() < needed || tight.supersets(own, 2) == 2 {
 			d.rays.remove(i)
 			tight.remove(i)
 		}

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/math/bitset"
 )
 
 // joinNeighbours appends a ray on the hyperplane for each edge that crosses it, and leaves their incidences in fresh.
@@ -11,19 +12,17 @@ func (k *cone) joinNeighbours(d *description) {
 	tight, needed := &d.tight, k.rank()-2
 	k.fresh.reset(k.meter, 0, tight.columns)
 	k.candidates.load(k.meter, tight, k.below)
-	resize(k.meter, (*[]uint64)(&k.common), tight.stride)
+	resize(k.meter, &k.common, tight.width)
 	for _, i := range k.above {
 		k.meter.Poll()
 		own := tight.row(i)
-		simple := own.count() == needed+1
+		simple := own.Count() == needed+1
 		for _, at := range k.candidates.sharing(own, needed) {
 			j := k.below[at]
 			other := tight.row(j)
-			for w := range k.common {
-				k.common[w] = own[w] & other[w]
-			}
+			k.common.SetBoth(own, other)
 			// The incidences of a simple ray are independent, so counting them is enough.
-			if simple || other.count() == needed+1 || tight.supersets(k.common, 3) == 2 {
+			if simple || other.Count() == needed+1 || tight.supersets(k.common, 3) == 2 {
 				copy(k.fresh.add(k.meter), k.common)
 				joined := d.rays.add(k.meter)
 				k.large.combine(joined, k.products[i], d.rays.row(j), -k.products[j], d.rays.row(i))
@@ -55,13 +54,13 @@ func (s *sieve) load(meter *budget.Meter, from *bitMatrix, rows []int) {
 }
 
 // sharing lists the places of the sets that have enough of the members. The list lasts until the next call.
-func (s *sieve) sharing(members bitset, enough int) []int {
+func (s *sieve) sharing(members bitset.Set, enough int) []int {
 	s.found = s.found[:0]
-	if allowed := members.count() - enough; s.sets.rows >= manySets && allowed >= 0 && allowed < mostMisses {
+	if allowed := members.Count() - enough; s.sets.rows >= manySets && allowed >= 0 && allowed < mostMisses {
 		s.siftWords(members, allowed)
 		return s.found
 	}
-	words, stride := s.sets.words, s.sets.stride
+	words, stride := s.sets.cells, s.sets.width
 	for i := range s.sets.rows {
 		shared := 0
 		for w, word := range members {
@@ -75,11 +74,11 @@ func (s *sieve) sharing(members bitset, enough int) []int {
 }
 
 // siftWords counts the misses of 64 sets at a time, in unary.
-func (s *sieve) siftWords(members bitset, allowed int) {
-	for w := range s.holders.stride {
+func (s *sieve) siftWords(members bitset.Set, allowed int) {
+	for w := range s.holders.width {
 		var over [mostMisses]uint64 // the sets with more misses than the index
-		for member := range members.members() {
-			missing := ^s.holders.words[member*s.holders.stride+w]
+		for member := range members.Members() {
+			missing := ^s.holders.cells[member*s.holders.width+w]
 			for n := allowed; n > 0; n-- {
 				over[n] |= over[n-1] & missing
 			}

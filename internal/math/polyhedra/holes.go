@@ -1,5 +1,7 @@
 package polyhedra
 
+import "github.com/synod/synod/internal/math/bitset"
+
 // findFaces turns the holes of the polyhedron that was loaded, and the strict inequalities added since, into sets of
 // rays. Its facets must still be in their places.
 func (c *Calculator) findFaces(p *Polyhedron) {
@@ -7,9 +9,9 @@ func (c *Calculator) findFaces(p *Polyhedron) {
 	c.faces.reset(c.meter, 0, rays)
 	for h := range holes.rows {
 		face := c.faces.add(c.meter)
-		face.fill(rays)
-		for facet := range holes.row(h).members() {
-			face.intersect(c.tight(&c.constraints).row(facet))
+		face.Fill(rays)
+		for facet := range holes.row(h).Members() {
+			face.SetBoth(face, c.tight(&c.constraints).row(facet))
 		}
 	}
 	for _, facet := range c.strict {
@@ -33,8 +35,8 @@ func (c *Calculator) encloseHoles() {
 	for i := range c.faces.rows {
 		face, hole, tight := c.faces.row(i), c.holes.add(c.meter), c.tight(&c.constraints)
 		for facet := range tight.rows {
-			if face.within(tight.row(facet)) {
-				hole.add(facet)
+			if face.Within(tight.row(facet)) {
+				hole.Add(facet)
 			}
 		}
 	}
@@ -52,11 +54,11 @@ func (c *Calculator) sweepFaces(line bool) {
 	}
 	for i := c.faces.rows - 1; i >= 0; i-- {
 		c.meter.Poll()
-		c.chosen = append(c.chosen[:0], c.faces.row(i)[:tight.stride]...)
+		c.chosen = append(c.chosen[:0], c.faces.row(i)[:tight.width]...)
 		rises, falls := anyIncludes(tight, c.above, c.chosen), anyIncludes(tight, c.below, c.chosen)
 		if rises == falls {
 			if !line {
-				c.faces.row(i).add(column)
+				c.faces.row(i).Add(column)
 			}
 			continue
 		}
@@ -70,17 +72,17 @@ func (c *Calculator) sweepFaces(line bool) {
 		for _, facet := range opposite {
 			face := c.faces.add(c.meter)
 			copy(face, c.chosen)
-			face[:tight.stride].intersect(tight.row(facet))
+			face[:tight.width].SetBoth(face, tight.row(facet))
 			if !line {
-				face.add(column)
+				face.Add(column)
 			}
 		}
 	}
 }
 
-func anyIncludes(m *bitMatrix, rows []int, s bitset) bool {
+func anyIncludes(m *bitMatrix, rows []int, s bitset.Set) bool {
 	for _, i := range rows {
-		if s.within(m.row(i)) {
+		if s.Within(m.row(i)) {
 			return true
 		}
 	}
@@ -91,20 +93,20 @@ func anyIncludes(m *bitMatrix, rows []int, s bitset) bool {
 func (c *Calculator) liftFaces() {
 	column := c.faces.addColumn(c.meter)
 	for i := range c.faces.rows {
-		c.faces.row(i).add(column)
+		c.faces.row(i).Add(column)
 	}
 }
 
 // omits reports whether no point of a set of rays' cone belongs to the polyhedron.
-func (p *Polyhedron) omits(face bitset) bool {
+func (p *Polyhedron) omits(face bitset.Set) bool {
 	rays, tight, holes := p.rays(), p.tight(), p.holes()
 	if !hasVertex(face, &rays) {
 		return true
 	}
 holes:
 	for h := range holes.rows {
-		for facet := range holes.row(h).members() {
-			if !face.within(tight.row(facet)) {
+		for facet := range holes.row(h).Members() {
+			if !face.Within(tight.row(facet)) {
 				continue holes
 			}
 		}

@@ -38,7 +38,7 @@ func (c *Calculator) meet(p *Polyhedron, count int, at func(int) bound) *Polyhed
 	}
 	c.findFaces(p)
 	for i := range c.faces.rows {
-		if c.faces.row(i).count() == c.faces.columns {
+		if c.faces.row(i).Count() == c.faces.columns {
 			return nil
 		}
 	}
@@ -95,7 +95,7 @@ func (c *Calculator) entails(p *Polyhedron, b bound) bool {
 	}
 	strict, light := b.is == linear.Positive, b.isLight(p.large)
 	if strict {
-		c.chosen = c.chosen.emptied(rays.rows)
+		c.chosen = c.chosen.Emptied(rays.rows)
 	}
 	for i, at := 0, 0; i < rays.rows; i, at = i+1, at+rays.width {
 		side := b.dot(rays.cells[at:])
@@ -106,7 +106,7 @@ func (c *Calculator) entails(p *Polyhedron, b bound) bool {
 			return false
 		}
 		if strict && side == 0 {
-			c.chosen.add(i)
+			c.chosen.Add(i)
 		}
 	}
 	return !strict || p.omits(c.chosen)

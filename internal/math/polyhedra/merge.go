@@ -1,6 +1,9 @@
 package polyhedra
 
-import "github.com/synod/synod/internal/math/linear"
+import (
+	"github.com/synod/synod/internal/math/bitset"
+	"github.com/synod/synod/internal/math/linear"
+)
 
 // Merge is the union of p and q if that is a polyhedron, and else nil.
 func (c *Calculator) Merge(p, q *Polyhedron) *Polyhedron {
@@ -36,7 +39,7 @@ func (c *Calculator) Merge(p, q *Polyhedron) *Polyhedron {
 // convex exactly if there is none.
 func (c *Calculator) leavesGap(p, q *Polyhedron) bool {
 	constraints, lines, rays, tight := p.rows(0, p.facetsEnd), p.lines(), p.rays(), p.tight()
-	c.common = c.common.emptied(rays.rows)
+	c.common = c.common.Emptied(rays.rows)
 	inside, crossed := c.common, false
 	for i := range constraints.rows {
 		c.meter.Poll()
@@ -49,11 +52,11 @@ func (c *Calculator) leavesGap(p, q *Polyhedron) bool {
 		}
 		crossed = true
 		for ray := range rays.rows {
-			if !inside.has(ray) && (facet < 0 || tight.row(facet).has(ray)) {
+			if !inside.Has(ray) && (facet < 0 || tight.row(facet).Has(ray)) {
 				if !q.closureHas(c.vector.setRow(rays.row(ray), p.large)) {
 					return true
 				}
-				inside.add(ray)
+				inside.Add(ray)
 			}
 		}
 	}
@@ -81,10 +84,10 @@ func (c *Calculator) sharedBounds(p, q *Polyhedron) (shared []bound) {
 // faceRound is a form that is 0 on the least face of p that contains a part of it, and positive on the rest.
 func (c *Calculator) faceRound(p, part *Polyhedron) *vector {
 	facets := p.facets()
-	round := bitset(nil).emptied(facets.rows)
+	round := bitset.New(facets.rows)
 	for i := range facets.rows {
 		if c.entails(part, bound{c.vector.setRow(facets.row(i), p.large), linear.Zero}) {
-			round.add(i)
+			round.Add(i)
 		}
 	}
 	return new(vector).setSum(facets, round, p.large)

@@ -3,6 +3,8 @@ package polyhedra
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/synod/synod/internal/math/bitset"
 )
 
 // outline is a summary of a closure, which refutes most containments and merges at a glance.
@@ -100,7 +102,7 @@ func (p *Polyhedron) mayContain(q *Polyhedron) bool {
 	if outer.centre == nil || inner.centre == nil {
 		return true
 	}
-	return bitset(inner.above[:]).within(outer.above[:]) && p.closureHasSmall(inner.centre)
+	return bitset.Set(inner.above[:]).Within(outer.above[:]) && p.closureHasSmall(inner.centre)
 }
 
 // mayMerge is false only if a point between p and q is in neither.

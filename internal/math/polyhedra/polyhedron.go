@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/math/bitset"
 	"github.com/synod/synod/internal/math/linear"
 )
 
@@ -34,7 +35,7 @@ func (p *Polyhedron) Dims() int {
 
 func (p *Polyhedron) rows(from, to int32) matrix {
 	width := int(p.width)
-	return matrix{p.cells[int(from)*width : int(to)*width], int(to - from), width}
+	return matrix{grid[[]cell, cell]{p.cells[int(from)*width : int(to)*width], int(to - from), width}}
 }
 
 func (p *Polyhedron) equations() matrix { return p.rows(0, p.equationsEnd) }
@@ -47,18 +48,18 @@ func (p *Polyhedron) rays() matrix { return p.rows(p.linesEnd, p.raysEnd) }
 // tight is the rays on each facet.
 func (p *Polyhedron) tight() bitMatrix {
 	facets, rays := int(p.facetsEnd-p.equationsEnd), int(p.raysEnd-p.linesEnd)
-	return bitMatrix{p.words[:facets*wordsFor(rays)], facets, rays, wordsFor(rays)}
+	return bitMatrixOf(p.words, facets, rays)
 }
 
 // holes is the facets round each of the greatest faces that are left out.
 func (p *Polyhedron) holes() bitMatrix {
 	holes, facets := int(p.holeCount), int(p.facetsEnd-p.equationsEnd)
-	return bitMatrix{p.words[len(p.words)-holes*wordsFor(facets):], holes, facets, wordsFor(facets)}
+	return bitMatrixOf(p.words[len(p.words)-holes*bitset.Words(facets):], holes, facets)
 }
 
 // hasVertex reports whether a face is more than directions.
-func hasVertex(face bitset, rays *matrix) bool {
-	for i := range face.members() {
+func hasVertex(face bitset.Set, rays *matrix) bool {
+	for i := range face.Members() {
 		if rays.cells[i*rays.width] != 0 {
 			return true
 		}
@@ -81,7 +82,7 @@ func (p *Polyhedron) bounds(v *vector) iter.Seq[linear.Relation] {
 			}
 			is := linear.NonNegative
 			for h := range holes.rows {
-				if hole := holes.row(h); hole.has(i) && hole.count() == 1 {
+				if hole := holes.row(h); hole.Has(i) && hole.Count() == 1 {
 					is = linear.Positive
 				}
 			}
@@ -90,7 +91,7 @@ func (p *Polyhedron) bounds(v *vector) iter.Seq[linear.Relation] {
 			}
 		}
 		for h := range holes.rows {
-			if hole := holes.row(h); hole.count() > 1 {
+			if hole := holes.row(h); hole.Count() > 1 {
 				if v.setSum(facets, hole, p.large); !yield(linear.Positive) {
 					return
 				}
@@ -107,7 +108,7 @@ type Calculator struct {
 	strict []int     // the strict ones among the inequalities that were added
 
 	vector, other vector
-	chosen        bitset
+	chosen        bitset.Set
 	columns       []int
 	between       []cell
 }
@@ -135,7 +136,7 @@ func (c *Calculator) load(p *Polyhedron, width int) {
 	}
 	tight := p.tight()
 	c.constraints.tight.reset(c.meter, tight.rows, tight.columns)
-	copy(c.constraints.tight.words, tight.words)
+	copy(c.constraints.tight.cells, tight.cells)
 	c.large, c.current, c.redundant, c.strict = append(c.large[:0], p.large...), &c.constraints, false, c.strict[:0]
 	c.faces.reset(c.meter, 0, tight.columns)
 }
@@ -150,7 +151,7 @@ func (c *Calculator) store() *Polyhedron {
 	p.linesEnd = p.facetsEnd + int32(c.generators.flats.rows)
 	p.raysEnd = p.linesEnd + int32(c.generators.rays.rows)
 	p.cells = concat(c.meter, c.constraints.flats.cells, c.constraints.rays.cells, c.generators.flats.cells, c.generators.rays.cells)
-	p.words = concat(c.meter, c.tight(&c.constraints).words, c.holes.words)
+	p.words = concat(c.meter, c.tight(&c.constraints).cells, c.holes.cells)
 	if len(c.large) > 0 {
 		for i, x := range p.cells {
 			p.cells[i] = p.large.cell(c.large.number(x))

@@ -45,8 +45,8 @@ func (c *Calculator) Covers(r Region, p *Polyhedron) bool {
 func (c *Calculator) coversInParts(r Region, p *Polyhedron) bool {
 	// One point often refutes it, and else names the pieces that are sure to take something away.
 	rays := p.rays()
-	c.chosen = c.chosen.emptied(rays.rows)
-	c.chosen.fill(rays.rows)
+	c.chosen = c.chosen.Emptied(rays.rows)
+	c.chosen.Fill(rays.rows)
 	centre := c.other.setSum(rays, c.chosen, p.large)
 	best, fewest := -1, []bound(nil)
 	for i, piece := range r {
@@ -91,7 +91,7 @@ func (c *Calculator) has(p *Polyhedron, point *vector) bool {
 	facets, holes := p.facets(), p.holes()
 holes:
 	for h := range holes.rows {
-		for facet := range holes.row(h).members() {
+		for facet := range holes.row(h).Members() {
 			if point.side(facets.row(facet), p.large) != 0 {
 				continue holes
 			}

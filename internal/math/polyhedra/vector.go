@@ -3,6 +3,7 @@ package polyhedra
 import (
 	"slices"
 
+	"github.com/synod/synod/internal/math/bitset"
 	"github.com/synod/synod/internal/math/linear"
 )
 
@@ -66,12 +67,12 @@ func (v *vector) setRow(row []cell, large table) *vector {
 }
 
 // setSum makes the vector the sum of the chosen rows.
-func (v *vector) setSum(m matrix, chosen bitset, large table) *vector {
+func (v *vector) setSum(m matrix, chosen bitset.Set, large table) *vector {
 	v.reset()
 	for column := range m.width {
 		var small int64
 		var rest linear.Number
-		for i := range chosen.members() {
+		for i := range chosen.Members() {
 			if x := m.cells[i*m.width+column]; isSmall(int64(x)) {
 				small += int64(x)
 			} else {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"runtime/debug"
-	"runtime/metrics"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -78,27 +76,6 @@ func (m *Meter) stop(reason error) { m.reason.CompareAndSwap(nil, &reason) }
 // Close ends the watch.
 func (m *Meter) Close() { m.cancel() }
 
-// fits leaves some room after a collection, or a full heap would be collected without end.
-func (m *Meter) fits(extra uint64) bool {
-	if extra > m.memory {
-		return false
-	}
-	if InUse()+extra <= m.memory-m.memory/16 {
-		return true
-	}
-	m.collecting.Lock()
-	defer m.collecting.Unlock()
-	debug.FreeOSMemory()
-	return InUse()+extra <= m.memory-m.memory/8
-}
-
-// InUse is the memory that the process holds, in bytes.
-func InUse() uint64 {
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(samples)
-	return samples[0].Value.Uint64() - samples[1].Value.Uint64()
-}
-
 type unwind struct{ reason error }
 
 // Poll abandons the enclosing Run if the job must stop.
@@ -127,14 +104,6 @@ func (m *Meter) Abandon(reason error) {
 	m.Poll()
 }
 
-// Reserve comes before an allocation, and abandons the job if it would not fit.
-func (m *Meter) Reserve(bytes uint64) {
-	const leftToTheWatch = 1 << 20
-	if bytes >= leftToTheWatch && !m.fits(bytes) {
-		m.Abandon(ErrMemory)
-	}
-}
-
 // Run does the work, and returns the reason if it was abandoned.
 func Run(work func()) (reason error) {
 	defer func() {
@@ -148,15 +117,4 @@ func Run(work func()) (reason error) {
 	}()
 	work()
 	return nil
-}
-
-// Parallel does work(0) to work(workers-1) at once. If any is abandoned, so is the enclosing Run.
-func (m *Meter) Parallel(workers int, work func(worker int)) {
-	var group sync.WaitGroup
-	for worker := 1; worker < workers; worker++ {
-		group.Go(func() { _ = Run(func() { work(worker) }) })
-	}
-	_ = Run(func() { work(0) })
-	group.Wait()
-	m.Poll()
 }

@@ -2,6 +2,8 @@ package budget
 
 import (
 	"math"
+	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"unsafe"
 )
@@ -31,4 +33,33 @@ func bytesOf[T any](n uint64) uint64 {
 	var item T
 	size := uint64(unsafe.Sizeof(item))
 	return min(n, math.MaxInt64/max(size, 1)) * size
+}
+
+// fits leaves some room after a collection, or a full heap would be collected without end.
+func (m *Meter) fits(extra uint64) bool {
+	if extra > m.memory {
+		return false
+	}
+	if InUse()+extra <= m.memory-m.memory/16 {
+		return true
+	}
+	m.collecting.Lock()
+	defer m.collecting.Unlock()
+	debug.FreeOSMemory()
+	return InUse()+extra <= m.memory-m.memory/8
+}
+
+// InUse is the memory that the process holds, in bytes.
+func InUse() uint64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64() - samples[1].Value.Uint64()
+}
+
+// Reserve comes before an allocation, and abandons the job if it would not fit.
+func (m *Meter) Reserve(bytes uint64) {
+	const leftToTheWatch = 1 << 20
+	if bytes >= leftToTheWatch && !m.fits(bytes) {
+		m.Abandon(ErrMemory)
+	}
 }

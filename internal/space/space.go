@@ -10,7 +10,6 @@ import (
 	"math"
 	"math/bits"
 	"sort"
-	"sync/atomic"
 	"time"
 
 	"github.com/synod/synod/internal/budget"
@@ -198,25 +197,9 @@ func (sp *Space) Advance(visitors []func(Index, system.State)) {
 	sp.timeEach = time.Since(began) / time.Duration(size)
 }
 
-// share has some workers do each of n jobs once. Each takes its jobs in order.
-func (sp *Space) share(workers, n int, do func(worker, job int)) {
-	if workers == 1 {
-		for job := range n {
-			do(0, job)
-		}
-		return
-	}
-	var taken atomic.Int64
-	sp.meter.Parallel(min(workers, n), func(worker int) {
-		for job := int(taken.Add(1)) - 1; job < n; job = int(taken.Add(1)) - 1 {
-			do(worker, job)
-		}
-	})
-}
-
 // expand fills the chunks. If some candidate does not fit, it widens the layout instead, and must be called again.
 func (sp *Space) expand(chunks []chunk, workers int, visitors []func(Index, system.State)) (fits bool) {
-	sp.share(workers, len(chunks), func(worker, i int) {
+	sp.meter.Share(workers, len(chunks), func(worker, i int) {
 		w := sp.workers[worker]
 		if w.layout != sp.states.layout {
 			w.adopt(&sp.states)
@@ -250,7 +233,7 @@ func (sp *Space) admit(chunks []chunk, workers int) {
 	if candidates > maxStates {
 		sp.meter.Abandon(ErrFull)
 	}
-	sp.share(workers, len(sp.shards), func(_, self int) {
+	sp.meter.Share(workers, len(sp.shards), func(_, self int) {
 		sh, more := &sp.shards[self], 0
 		for i := range chunks {
 			more += len(chunks[i].entries[self])
@@ -278,7 +261,7 @@ func (sp *Space) admit(chunks []chunk, workers int) {
 		}
 	}
 	sp.states.extend(sp.meter, end-sp.Len())
-	sp.share(workers, len(chunks), func(_, i int) { sp.number(&chunks[i], firsts[i]) })
+	sp.meter.Share(workers, len(chunks), func(_, i int) { sp.number(&chunks[i], firsts[i]) })
 }
 
 func (sp *Space) number(c *chunk, index Index) {
@@ -299,7 +282,7 @@ func (sp *Space) Sweep(visitors []func(Index, system.State)) {
 	for worker := range states {
 		states[worker] = sp.NewState()
 	}
-	sp.share(max(min(len(visitors), stretches), 1), stretches, func(worker, job int) {
+	sp.meter.Share(max(min(len(visitors), stretches), 1), stretches, func(worker, job int) {
 		sp.meter.Poll()
 		for at := Index(job * stretch); at < min(sp.Len(), Index(job+1)*stretch); at++ {
 			sp.states.unpack(states[worker], sp.states.at(at))

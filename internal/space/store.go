@@ -97,7 +97,5 @@ func (s *store) repack(meter *budget.Meter, workers int, wide *layout) {
 
 // allocate makes an array that will be read at random places.
 func allocate(meter *budget.Meter, words int) []uint64 {
-	array := budget.Make[uint64](meter, words)
-	preferHugePages(array)
-	return array
+	return budget.HugePages(budget.Make[uint64](meter, words))
 }

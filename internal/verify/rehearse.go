@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
-	"sync/atomic"
 
 	"github.com/synod/synod/internal/live/guard"
 	"github.com/synod/synod/internal/live/node"
@@ -69,13 +68,9 @@ func (s *simulation) rehearse() error {
 		s.answer.Guard = &result.Guarding{Level: string(options.Level), Limitations: append([]string{}, plan.Guard.Limitations...), Unfiltered: plan.Guard.Unfiltered}
 	}
 	for batch := len(r.simulators); s.answer.Runs < s.Runs; batch = min(2*batch, 256) {
-		first, next := s.answer.Runs, atomic.Int64{}
+		first := s.answer.Runs
 		runs := make([]*sim.Result, min(batch, s.Runs-first))
-		s.meter.Parallel(len(r.simulators), func(worker int) {
-			for i := int(next.Add(1)) - 1; i < len(runs); i = int(next.Add(1)) - 1 {
-				runs[i] = r.simulators[worker].Run(first+i, r.judgesAll)
-			}
-		})
+		s.meter.Share(len(r.simulators), len(runs), func(worker, i int) { runs[i] = r.simulators[worker].Run(first+i, r.judgesAll) })
 		r.judges = make([]*judge, 2)
 		for _, run := range runs {
 			if err := r.count(run); err != nil {

@@ -3,7 +3,6 @@ package attack
 import (
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 
 	"github.com/synod/synod/internal/budget"
 	"github.com/synod/synod/internal/math/ppo"
@@ -70,12 +69,7 @@ func (a *arena) lane(i int) *lane {
 
 // each plays episodes on all the workers.
 func (a *arena) each(count int, play func(l *lane, episode int)) {
-	var next atomic.Int64
-	a.meter.Parallel(a.Workers, func(worker int) {
-		for episode := int(next.Add(1)) - 1; episode < count; episode = int(next.Add(1)) - 1 {
-			play(a.lane(worker), episode)
-		}
-	})
+	a.meter.Share(a.Workers, count, func(worker, episode int) { play(a.lane(worker), episode) })
 }
 
 // stream keeps apart the random numbers of different uses.

@@ -1,6 +1,9 @@
 package bdd
 
-import "github.com/synod/synod/internal/math/bitset"
+import (
+	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/math/bitset"
+)
 
 // entry is a result in the computed cache, which is direct-mapped, four entries to a cache line. An operation with
 // fewer than three operands has its name in h. AndExists sets tagged in f, which tells it from Ite.
@@ -47,7 +50,7 @@ func (m *Manager) relieveCache() {
 func (m *Manager) growCache(size int) {
 	m.reserve(uint64(size) * entryBytes)
 	old := m.cache
-	m.cache, m.cacheAtStep = newTable[entry](size), m.steps
+	m.cache, m.cacheAtStep = budget.HugePages(make([]entry, size)), m.steps
 	for _, e := range old {
 		if e.f != False {
 			m.remember(e.f, e.g, e.h, e.result)

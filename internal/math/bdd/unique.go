@@ -1,6 +1,10 @@
 package bdd
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/synod/synod/internal/budget"
+)
 
 // The unique table is probed linearly and is at most half full. A slot holds the index of a vertex, and more of its
 // hash in the bits that an index does not need, so a probe seldom reads a vertex other than the one it is after.
@@ -75,7 +79,7 @@ func (m *Manager) growVertices() {
 	if capacity > mostVertices {
 		panic("bdd: more than 2^30 nodes")
 	}
-	grown := newTable[vertex](capacity)[:len(m.vertices)]
+	grown := budget.HugePages(make([]vertex, capacity))[:len(m.vertices)]
 	copy(grown, m.vertices)
 	m.vertices = grown
 }
@@ -84,7 +88,7 @@ func (m *Manager) growVertices() {
 func (m *Manager) rehash() {
 	if size := 2 * cap(m.vertices); size > len(m.unique) {
 		m.reserve(uint64(size) * slotBytes)
-		m.unique = newTable[uint32](size)
+		m.unique = budget.HugePages(make([]uint32, size))
 	}
 	clear(m.unique) // even if new: a fresh page that is read before it is written faults twice
 	unique, mask := m.unique, uint32(len(m.unique)-1)

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package space
-
-func preferHugePages([]uint64) {}

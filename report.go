@@ -151,11 +151,7 @@ func reportOfSearch(words *report.Report, c *result.Check) *Report {
 	r.Transitions, r.Depth, r.Complete = c.Transitions, c.Depth, c.Complete
 	r.Stopped, r.Elapsed, r.exhaustive = c.Stopped, durationOf(c.Seconds), true
 	r.AtDepth = c.Stopped == explicit.ErrDepth.Error()
-	for _, limit := range c.Limits {
-		if limit.Reached {
-			r.LimitsReached = append(r.LimitsReached, limit.Name)
-		}
-	}
+	r.LimitsReached = c.LimitsReached()
 	return r
 }
 

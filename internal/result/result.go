@@ -41,6 +41,11 @@ type Result struct {
 	*Region              // of a timing property that was synthesised
 }
 
+// Fault is the result for a fault of the model, whose run may be yet to come.
+func Fault(run *trace.Trace) Result {
+	return Result{Name: FaultName, Kind: FaultKind, Verdict: Violated, Trace: run}
+}
+
 // Region is the values of the timing parameters for which a property holds. Each text is an or of ands of comparisons.
 type Region struct {
 	Constraint string `json:"constraint"` // within the domain; if it is not exact, where the property is known to hold
@@ -109,6 +114,16 @@ type Check struct {
 	Deadlock    *trace.Trace `json:"deadlock,omitempty"` // in an .ispl file; it is also a warning
 
 	manyStates *big.Int
+}
+
+// LimitsReached names those that kept some state out.
+func (c *Check) LimitsReached() (names []string) {
+	for _, limit := range c.Limits {
+		if limit.Reached {
+			names = append(names, limit.Name)
+		}
+	}
+	return names
 }
 
 // Progress is how far a search has come.

@@ -180,7 +180,7 @@ func (j *judge) findings() (results []result.Result) {
 func (j *judge) faults() bool { return j.fault != nil || len(j.states) < len(j.played) }
 
 func (j *judge) faultResult() result.Result {
-	r := result.Result{Name: result.FaultName, Kind: result.FaultKind, Verdict: result.Violated}
+	r := result.Fault(nil)
 	if j.fault != nil {
 		r.Reason = j.fault.Cause
 		why := trace.Reason{Text: j.fault.where + " cannot be read here: " + r.Reason, Source: trace.SourceOf(j.fault.Span)}

@@ -12,6 +12,7 @@ import (
 	"github.com/synod/synod/internal/budget"
 	"github.com/synod/synod/internal/engine/explicit"
 	"github.com/synod/synod/internal/engine/symbolic"
+	"github.com/synod/synod/internal/engine/verdict"
 	"github.com/synod/synod/internal/finite"
 	"github.com/synod/synod/internal/lower"
 	"github.com/synod/synod/internal/model"
@@ -120,9 +121,9 @@ func (s *loweredSearch) search(meter *budget.Meter, r request) error {
 	case err == nil || s.stepFails:
 		return nil
 	case len(s.reached) > 0:
-		return fmt.Errorf("%w within its limits: %s keeps them all out", explicit.ErrNoStart, explicit.BoundsReached(s.model, s.check.Limits))
+		return verdict.Bounds{Model: s.model, Limits: s.check.Limits}.NoStart()
 	}
-	return explicit.ErrNoStart
+	return verdict.ErrNoStart
 }
 
 func (s *loweredSearch) note(events []lower.Event, runs []*finite.Run, beforeStart bool) {
@@ -155,7 +156,7 @@ func (s *loweredSearch) noteFault(run *loweredRun) {
 // conclude gives the verdicts, and has the judge bear out their runs.
 func (s *loweredSearch) conclude(grace *budget.Meter) error {
 	if s.check.Complete && s.check.Stopped == "" {
-		explicit.NoteNeverFired(s.check, slices.DeleteFunc(s.Plain.NeverFired(nil), func(h *model.Handler) bool { return s.fired[h] }))
+		verdict.NoteNeverFired(s.check, slices.DeleteFunc(s.Plain.NeverFired(nil), func(h *model.Handler) bool { return s.fired[h] }))
 	}
 	var properties []*model.Property
 	for _, asked := range s.Asked {
@@ -168,7 +169,7 @@ func (s *loweredSearch) conclude(grace *budget.Meter) error {
 	if s.fault == nil {
 		return nil
 	}
-	return s.add(result.Result{Name: result.FaultName, Kind: result.FaultKind, Verdict: result.Violated}, s.fault, properties, grace)
+	return s.add(result.Fault(nil), s.fault, properties, grace)
 }
 
 func (s *loweredSearch) finding(question int) symbolic.Finding {
@@ -179,9 +180,9 @@ func (s *loweredSearch) finding(question int) symbolic.Finding {
 }
 
 func (s *loweredSearch) verdict(asked lower.Asked) (result.Result, *loweredRun) {
-	m, limits, found := s.model, s.check.Limits, s.finding(asked.Settled)
+	bounds, found := verdict.Bounds{Model: s.model, Limits: s.check.Limits}, s.finding(asked.Settled)
 	r, formula := resultFor(asked.Property, result.Inconclusive, ""), asked.Formula.Where()
-	answerable := !asked.NeedsEveryState() || !s.stepFails && !explicit.HidesStates(m, limits)
+	answerable := !asked.NeedsEveryState() || !s.stepFails && !bounds.HideStates()
 	if faults := s.finding(asked.Faults); answerable && faults.Run != nil {
 		why := trace.Reason{Text: asked.Name + " cannot be read here: its formula faults, here or in a state that an agent cannot rule out", Source: trace.SourceOf(formula)}
 		s.noteFault(&loweredRun{states: faults.Run.States, why: &why})
@@ -196,24 +197,16 @@ func (s *loweredSearch) verdict(asked lower.Asked) (result.Result, *loweredRun) 
 		}
 		return r, run
 	}
-	for _, limit := range limits {
-		if limit.Reached {
-			r.Within = append(r.Within, limit.Name)
-		}
-	}
+	r.Within = s.check.LimitsReached()
 	switch {
 	case found.Verdict != result.Holds && s.check.Stopped != "":
 		r.Reason, r.Within = s.check.Stopped, nil
 	case s.stepFails:
-		r.Reason = "the model faults, so some runs could not be followed"
+		r.Reason = verdict.ModelFaults
 	case !answerable:
-		r.Reason, r.Hints = "it depends on every reachable state, and "+explicit.BoundsReached(m, limits)+" keeps some out", explicit.Hints(m, limits)
-	case asked.Kind != model.Reachable:
-		r.Verdict = result.Holds
-	case len(r.Within) > 0:
-		r.Reason, r.Hints = "it was not reached, but "+explicit.BoundsReached(m, limits)+" cuts off some runs", explicit.Hints(m, limits)
+		bounds.BlameForKnowledge(&r)
 	default:
-		r.Verdict, r.Reason = result.Violated, "no run gets there"
+		bounds.Conclude(&r, asked.Property)
 	}
 	return r, nil
 }

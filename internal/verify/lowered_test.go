@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synod/synod/internal/engine/explicit"
+	"github.com/synod/synod/internal/engine/verdict"
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/reference/randommodel"
 	"github.com/synod/synod/internal/result"
@@ -24,7 +24,7 @@ const tooManyStates = 30_000
 func compareEngines(t *testing.T, m *model.Model) bool {
 	got, err := verify.Check(t.Context(), m, verify.CheckOptions{Engine: "symbolic", Budget: verify.Budget{Timeout: 10 * time.Second}})
 	plain := verify.CheckOptions{Engine: "explicit", NoReduction: true, Workers: 1, Explored: func(result.Graph) {}}
-	if errors.Is(err, explicit.ErrNoStart) {
+	if errors.Is(err, verdict.ErrNoStart) {
 		if _, want := verify.Check(t.Context(), m, plain); want == nil || want.Error() != err.Error() {
 			t.Errorf("got %v, want %v", err, want)
 		}

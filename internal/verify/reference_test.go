@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/synod/synod/internal/engine/explicit"
+	"github.com/synod/synod/internal/engine/verdict"
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/reference"
 	"github.com/synod/synod/internal/reference/randommodel"
@@ -60,7 +60,7 @@ func TestTheEngineAgreesWithTheReferenceOnRandomModels(t *testing.T) {
 func compareWithReference(t *testing.T, m *model.Model) {
 	want, err := reference.Check(m, referenceSteps)
 	if errors.Is(err, reference.ErrNoStart) || err == nil && want.States == 0 && !slices.ContainsFunc(want.Outcomes, isFault) {
-		if _, err := verify.Check(t.Context(), m, verify.CheckOptions{}); !errors.Is(err, explicit.ErrNoStart) {
+		if _, err := verify.Check(t.Context(), m, verify.CheckOptions{}); !errors.Is(err, verdict.ErrNoStart) {
 			t.Fatalf("a model with no start gave %v", err)
 		}
 		return

@@ -10,7 +10,7 @@ import (
 
 	"github.com/synod/synod/internal/budget"
 	"github.com/synod/synod/internal/engine/dense"
-	"github.com/synod/synod/internal/engine/explicit"
+	"github.com/synod/synod/internal/engine/verdict"
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/model/symmetry"
 	"github.com/synod/synod/internal/result"
@@ -77,7 +77,7 @@ func searchTimed(ctx context.Context, build maker, properties []*model.Property,
 	if protocol, ok := sys.(*system.Clocked); ok {
 		var idle []*model.Handler
 		if idle, s.check.Limits = protocol.Coverage(len(found.Cut) > 0); found.Complete {
-			explicit.NoteNeverFired(s.check, idle)
+			verdict.NoteNeverFired(s.check, idle)
 		}
 	}
 	if warner, ok := sys.(interface{ Warnings() []string }); ok {
@@ -93,11 +93,7 @@ func (s *timedSearch) tell(newMeter func() *budget.Meter) error {
 		if g.Wanted {
 			r.Kind = string(model.Reachable)
 		}
-		for _, limit := range s.check.Limits {
-			if limit.Reached {
-				r.Within = append(r.Within, limit.Name)
-			}
-		}
+		r.Within = s.check.LimitsReached()
 		regions := s.divide(newMeter, goal)
 		if s.synthesise {
 			s.giveRegion(&r, regions)
@@ -124,7 +120,7 @@ func (s *timedSearch) whyOpen() string {
 	case s.Stopped != nil:
 		return s.Stopped.Error()
 	case len(s.Fault.Values) > 0:
-		return "the model faults, so some runs could not be followed"
+		return verdict.ModelFaults
 	case s.check.Stopped != "":
 		return s.check.Stopped
 	}
@@ -150,7 +146,7 @@ func (s *timedSearch) giveVerdict(newMeter func() *budget.Meter, r *result.Resul
 		r.Within = nil
 		return s.confirm(newMeter, r, reach.Run)
 	case wanted && fails:
-		if r.Verdict, r.Reason = result.Violated, "no run gets there"; regions.Unsafe != "true" {
+		if r.Verdict, r.Reason = result.Violated, verdict.NotReached; regions.Unsafe != "true" {
 			r.Reason += " when " + regions.Unsafe
 		}
 	case !wanted && regions.Exact && len(reach.Values) == 0:
@@ -167,7 +163,7 @@ func replayTimed(build maker, meter *budget.Meter, recorded *trace.Trace, stalls
 	sys := build(meter, true)
 	run, findings, err := timed.Replay(sys, recorded, stalls)
 	for _, found := range findings {
-		r := result.Result{Name: result.FaultName, Kind: result.FaultKind, Verdict: result.Violated, Trace: found.Run}
+		r := result.Fault(found.Run)
 		switch {
 		case found.Goal == timed.Fault:
 			r.Reason = found.Run.Failure()

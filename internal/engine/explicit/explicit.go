@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/synod/synod/internal/budget"
+	"github.com/synod/synod/internal/engine/verdict"
 	"github.com/synod/synod/internal/knowledge"
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/model/symmetry"
@@ -17,9 +17,6 @@ import (
 	"github.com/synod/synod/internal/system"
 	"github.com/synod/synod/internal/trace"
 )
-
-// ErrNoStart is the error for a model in which nothing can happen at all.
-var ErrNoStart = errors.New("the model has no initial state")
 
 // ErrDepth stops a search at its Scope's depth.
 var ErrDepth = errors.New("the depth limit was reached")
@@ -95,9 +92,9 @@ func Check(m *model.Model, meter *budget.Meter, options Options) (*Answer, error
 	sp := s.space
 	if stopped == nil && sp.Len() == 0 && !sp.StartFails {
 		if sp.StartIsCut {
-			return nil, fmt.Errorf("%w within its limits: %s keeps them all out", ErrNoStart, BoundsReached(m, s.sys.Limits(sp.Steppers())))
+			return nil, s.bounds().NoStart()
 		}
-		return nil, ErrNoStart
+		return nil, verdict.ErrNoStart
 	}
 	check := &result.Check{
 		Engine: "explicit", States: uint64(s.checked.states), Transitions: sp.Transitions, Depth: s.checked.depth,
@@ -107,13 +104,13 @@ func Check(m *model.Model, meter *budget.Meter, options Options) (*Answer, error
 		check.Stopped = stopped.Error()
 	}
 	if check.Complete && options.After == nil {
-		NoteNeverFired(check, s.sys.NeverFired(sp.Steppers()))
+		verdict.NoteNeverFired(check, s.sys.NeverFired(sp.Steppers()))
 	}
 	for _, property := range options.Properties {
 		check.Results = append(check.Results, s.verdict(property, check))
 	}
 	if s.fault != nil {
-		check.Results = append(check.Results, result.Result{Name: result.FaultName, Kind: result.FaultKind, Verdict: result.Violated, Trace: s.fault})
+		check.Results = append(check.Results, result.Fault(s.fault))
 	}
 	return &Answer{check, s.knowledge, s.decisions}, nil
 }
@@ -166,6 +163,10 @@ func (s *search) report(stage string) {
 	}
 }
 
+func (s *search) bounds() verdict.Bounds {
+	return verdict.Bounds{Model: s.sys.Model, Limits: s.sys.Limits(s.space.Steppers())}
+}
+
 // noteFault keeps the shortest run in which the model faults.
 func (s *search) noteFault(steps int, run func() *space.Run) {
 	if s.fault == nil || steps < len(s.fault.Steps) {
@@ -183,76 +184,23 @@ func (s *search) verdict(property *model.Property, check *result.Check) result.R
 		}
 		return r
 	}
-	for _, limit := range check.Limits {
-		if limit.Reached {
-			r.Within = append(r.Within, limit.Name)
-		}
-	}
+	bounds := s.bounds()
+	r.Within = check.LimitsReached()
 	switch {
 	case !check.Complete || (property.IsLiveness() || property.NeedsEveryState()) && !s.finished:
 		r.Reason, r.Within = check.Stopped, nil
 	case s.space.StartFails || s.space.Failure != space.None:
-		r.Reason = "the model faults, so some runs could not be followed"
+		r.Reason = verdict.ModelFaults
 	case !s.answerable(property):
-		r.Reason, r.Hints = "it depends on every reachable state, and "+BoundsReached(s.sys.Model, check.Limits)+" keeps some out", Hints(s.sys.Model, check.Limits)
+		bounds.BlameForKnowledge(&r)
 	case s.decisions[property] != nil:
 		s.decisions[property].verdict(&r)
 	case property.Kind == model.When:
 		r.Reason = "its formula faults"
 	case s.unsure[property]:
-		r.Reason, r.Hints = BoundsReached(s.sys.Model, check.Limits)+" cuts off a run before it meets the goal", Hints(s.sys.Model, check.Limits)
-	case property.Kind != model.Reachable:
-		r.Verdict = result.Holds
-	case len(r.Within) > 0:
-		r.Reason, r.Hints = "it was not reached, but "+BoundsReached(s.sys.Model, check.Limits)+" cuts off some runs", Hints(s.sys.Model, check.Limits)
+		bounds.BlameForLiveness(&r)
 	default:
-		r.Verdict, r.Reason = result.Violated, "no run gets there"
+		bounds.Conclude(&r, property)
 	}
 	return r
-}
-
-// BoundsReached names what kept states out. The capacity comes after the model's own limits.
-func BoundsReached(m *model.Model, limits []result.Limit) string {
-	var names []string
-	for i, limit := range limits {
-		switch {
-		case !limit.Reached:
-		case i < len(m.Limits):
-			names = append(names, "the limit "+limit.Name)
-		case m.Network.Capacity == 0:
-			names = append(names, "the default capacity of a link")
-		default:
-			names = append(names, "the capacity of a link")
-		}
-	}
-	return strings.Join(names, " or ")
-}
-
-// Hints say how to get past the bounds that were reached.
-func Hints(m *model.Model, limits []result.Limit) (hints []string) {
-	reached := func(limit result.Limit) bool { return limit.Reached }
-	if slices.ContainsFunc(limits[:len(m.Limits)], reached) {
-		hints = append(hints, "raise the limit, or add a guard that keeps the model within it")
-	}
-	if slices.ContainsFunc(limits[len(m.Limits):], reached) {
-		hints = append(hints,
-			"resending fills a link of any size: bound it with a guard, or try --network unreliable, whose links cannot grow",
-			fmt.Sprintf("if the links only need more room, use --network '%s(capacity: K)'", m.Network.Kind))
-		if m.Network.Capacity == 0 {
-			hints[len(hints)-1] += ", or add: limit traffic: in_flight <= K"
-		}
-	}
-	return hints
-}
-
-// NoteNeverFired warns of handlers that no run takes.
-func NoteNeverFired(check *result.Check, handlers []*model.Handler) {
-	for _, handler := range handlers {
-		name := handler.Role.Name + "." + handler.Name
-		warning := name + " never fired"
-		if line := handler.Line(); line > 0 {
-			warning += fmt.Sprintf(" (line %d)", line)
-		}
-		check.NeverFired, check.Warnings = append(check.NeverFired, name), append(check.Warnings, warning)
-	}
 }

@@ -46,8 +46,8 @@ func (b *Base) fillFixpoint(t *table) {
 func (b *Base) stageAt(s *system.Stepper, e entry, state system.State, asked eval.Question) uint32 {
 	at, found := b.space.Find(state)
 	if !found {
-		exchange := s.ToCanonical(state)
-		at, _ = b.space.Find(s.Exchanged(state, exchange))
+		canonical, exchange := s.ToCanonical(state)
+		at, _ = b.space.Find(canonical)
 		asked.Values = b.sys.Renamed(e.types, asked.Values, exchange)
 		e = b.entryFor(asked)
 	}

@@ -104,7 +104,7 @@ func (l *lowering) spend() {
 
 // Model lowers a model that system.Unsupported accepts without time. It must run inside budget.Run.
 func Model(m *model.Model, properties []*model.Property, meter *budget.Meter) (lowered *Lowered, refusal *Refusal) {
-	if slices.ContainsFunc(m.Faults, func(fault model.Fault) bool { return fault.Kind == model.Byzantine && fault.Max > 0 }) {
+	if m.IsBetrayed() {
 		return nil, &Refusal{"byzantine faults"}
 	}
 	refused := map[*model.Property]string{}

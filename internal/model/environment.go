@@ -1,6 +1,10 @@
 package model
 
-import "github.com/synod/synod/internal/source"
+import (
+	"slices"
+
+	"github.com/synod/synod/internal/source"
+)
 
 // NetworkKind is a network's name in the language.
 type NetworkKind string
@@ -55,4 +59,9 @@ type Fault struct {
 	Kind  FaultKind
 	Max   int     // faulty agents, or for Restart the restarts in a run; may be 0
 	Among []*Role // whose agents it can strike
+}
+
+// IsBetrayed reports whether some agent may be Byzantine.
+func (m *Model) IsBetrayed() bool {
+	return slices.ContainsFunc(m.Faults, func(fault Fault) bool { return fault.Kind == Byzantine && fault.Max > 0 })
 }

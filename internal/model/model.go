@@ -4,7 +4,12 @@
 // needs no knowledge of the surface language. Nothing in a model is recursive except pictures.
 package model
 
-import "github.com/synod/synod/internal/source"
+import (
+	"slices"
+
+	"github.com/synod/synod/internal/source"
+	"github.com/synod/synod/internal/value"
+)
 
 // Model is a whole protocol with its properties.
 type Model struct {
@@ -141,6 +146,12 @@ type Handler struct {
 
 	Guard Expr // nil is true
 	Body  []Stmt
+}
+
+// Joins reports whether two messages can be in one of the handler's quorums: their senders differ, and they agree on By.
+func (h *Handler) Joins(a, b value.Value) bool {
+	x, y := a.Items(), b.Items()
+	return !value.Equal(x[0], y[0]) && !slices.ContainsFunc(h.By, func(field int) bool { return !value.Equal(x[field], y[field]) })
 }
 
 // Timer is a timeout that fires between Min and Max after it starts.

@@ -62,14 +62,20 @@ func Children(c Code) []Code {
 	return nil
 }
 
-// Binds lists the locals that c gives values to, for the code inside it or in the function that it calls.
-func Binds(c Code) (locals []*Local) {
-	var binders []Binder
+// BindersOf lists those of a quantifier or a comprehension. Other code has none.
+func BindersOf(c Code) []Binder {
 	switch c := c.(type) {
 	case *Comprehension:
-		binders = c.Binders
+		return c.Binders
 	case *Quantifier:
-		binders = c.Binders
+		return c.Binders
+	}
+	return nil
+}
+
+// Binds lists the locals that c gives values to, for the code inside it or in the function that it calls.
+func Binds(c Code) (locals []*Local) {
+	switch c := c.(type) {
 	case *Extreme:
 		if c.By != nil {
 			return []*Local{c.Over.Local}
@@ -79,7 +85,7 @@ func Binds(c Code) (locals []*Local) {
 	case *Fixpoint:
 		return []*Local{c.X}
 	}
-	for _, binder := range binders {
+	for _, binder := range BindersOf(c) {
 		locals = append(locals, binder.Local)
 	}
 	return locals

@@ -6,7 +6,6 @@ import (
 
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/model/eval"
-	"github.com/synod/synod/internal/value"
 )
 
 // A cache key's last number has the agent in its low half, and one of these in its high half.
@@ -252,17 +251,12 @@ func (p *planner) extendQuorum(h *handler, chosen, candidates []int) {
 		if p.quorumsLeft == 0 || p.kindOf(p.letters[at]) != h.Message {
 			continue
 		}
-		fields := p.open(p.letters[at]).message.Items()
+		message := p.open(p.letters[at]).message
 		rest := slices.DeleteFunc(slices.Clone(candidates[i+1:]), func(other int) bool {
-			return p.kindOf(p.letters[other]) != h.Message || !join(fields, p.open(p.letters[other]).message.Items(), h.By)
+			return p.kindOf(p.letters[other]) != h.Message || !h.Joins(message, p.open(p.letters[other]).message)
 		})
 		p.extendQuorum(h, append(slices.Clip(chosen), at), rest)
 	}
-}
-
-// join reports whether two messages can be in one quorum.
-func join(a, b []value.Value, by []int) bool {
-	return !value.Equal(a[0], b[0]) && !slices.ContainsFunc(by, func(field int) bool { return !value.Equal(a[field], b[field]) })
 }
 
 // stuck reports whether only faults can step in a state. It must not be called from inside Steps.

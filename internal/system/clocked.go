@@ -1,7 +1,6 @@
 package system
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/synod/synod/internal/math/linear"
@@ -96,21 +95,9 @@ func (c *Clocked) ownerOf(v linear.Var) (agent, nth int) {
 	return after - 1, int(v - c.dial.firstOf[after-1])
 }
 
-func keyFor(state State) (key timed.Key) {
-	for _, id := range state {
-		key = binary.AppendUvarint(key, uint64(id))
-	}
-	return key
-}
+func keyFor(state State) timed.Key { return state.AppendTo(nil) }
 
-func (c *Clocked) stateOf(key timed.Key) State {
-	state := make(State, len(c.columnOf))
-	for slot := range state {
-		id, size := binary.Uvarint(key)
-		state[slot], key = uint32(id), key[size:]
-	}
-	return state
-}
+func (c *Clocked) stateOf(key timed.Key) State { return make(State, len(c.columnOf)).Fill(key) }
 
 // Starts yields the initial places, with every clock at 0.
 func (c *Clocked) Starts(yield func(*timed.Edge)) {
@@ -171,8 +158,8 @@ func (c *Clocked) aim(e *timed.Edge, next State) {
 		e.Target = keyFor(next)
 		return
 	}
-	exchange := c.surveyor.ToCanonical(next)
-	e.Target = keyFor(c.surveyor.Exchanged(next, exchange))
+	canonical, exchange := c.surveyor.ToCanonical(next)
+	e.Target = keyFor(canonical)
 	set := len(e.Updates)
 	for _, v := range c.clocksIn(next) {
 		image := c.imageOf(v, exchange)

@@ -27,22 +27,25 @@ func (e Exchange) then(next Exchange) Exchange {
 	return both
 }
 
-// ToCanonical is an exchange that turns a state into its canonical form.
-func (s *Stepper) ToCanonical(state State) Exchange {
+// ToCanonical is a state's canonical form, which lasts until the next is asked for, and an exchange that gives it.
+func (s *Stepper) ToCanonical(state State) (State, Exchange) {
 	m := s.mirror
 	if m == nil {
-		return nil
+		return state, nil
 	}
 	m.look(state)
 	if m.unsettled(m.signatures, m.order).size() > 0 {
-		return Exchange(m.search(m.signatures, false).order).inverse()
+		found := m.search(m.signatures, false)
+		return found.best, Exchange(found.order).inverse()
 	}
-	return Exchange(m.order).inverse()
+	return m.rearrange(m.order), Exchange(m.order).inverse()
 }
 
 // Align is an exchange that turns a state or a sight into one of its mirror images.
 func (s *Stepper) Align(from, to State) Exchange {
-	return s.ToCanonical(from).then(s.ToCanonical(to).inverse())
+	_, there := s.ToCanonical(from)
+	_, back := s.ToCanonical(to)
+	return there.then(back.inverse())
 }
 
 // Exchanged is a state's image.

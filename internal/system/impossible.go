@@ -168,7 +168,7 @@ func (a *situation) whyNotTake(letters []uint32) explain.Cause {
 	var messages []value.Value
 	for _, letter := range letters {
 		e := a.open(letter)
-		if e.kind != kind || slices.ContainsFunc(messages, func(other value.Value) bool { return !join(other.Items(), e.message.Items(), h.By) }) {
+		if e.kind != kind || slices.ContainsFunc(messages, func(other value.Value) bool { return !h.Joins(other, e.message) }) {
 			return citing(h.Span, because("they do not make a quorum, whose senders differ and whose by fields agree"))
 		}
 		messages = append(messages, e.message)

@@ -173,10 +173,10 @@ func (a *situation) delay(letter uint32) explain.Cause {
 
 // shortfall says how far a waiting message is from a quorum.
 func (a *situation) shortfall(h *handler, letter uint32) explain.Cause {
-	fields := a.open(letter).message.Items()
-	senders := map[int64]bool{fields[0].Int(): true}
+	message := a.open(letter).message
+	senders := map[int64]bool{message.Items()[0].Int(): true}
 	for _, other := range a.letters {
-		if e := a.open(other); e.kind == h.Message && join(fields, e.message.Items(), h.By) {
+		if e := a.open(other); e.kind == h.Message && h.Joins(message, e.message) {
 			if _, withheld := a.withholding(other); !withheld {
 				senders[e.message.Items()[0].Int()] = true
 			}

@@ -54,16 +54,12 @@ func (sys *System) findRemains(properties []*model.Property, group *symmetry.Gro
 }
 
 func (r *remains) visit(code model.Code, known living) {
-	var binders []model.Binder
+	binders := model.BindersOf(code)
 	switch c := code.(type) {
 	case *model.Inspect:
 		r.vars[c.Var] = r.vars[c.Var] || !known.names(c.Agent)
 	case *model.Call:
 		r.call(c, known)
-	case *model.Quantifier:
-		binders = c.Binders
-	case *model.Comprehension:
-		binders = c.Binders
 	case *model.Fixpoint:
 		known = living{}
 	case *model.Knowledge:

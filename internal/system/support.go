@@ -2,7 +2,6 @@ package system
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/synod/synod/internal/forge"
 	"github.com/synod/synod/internal/model"
@@ -11,7 +10,7 @@ import (
 // Unsupported names what keeps a model from being run step by step, in dense time or without, or is empty.
 func Unsupported(m *model.Model, timed bool) string {
 	switch {
-	case betrayed(m) && timed:
+	case m.IsBetrayed() && timed:
 		return "byzantine faults in a timed model"
 	case !timed && m.IsTimed():
 		return "clocks, deadlines, delays and timing parameters in an untimed search"
@@ -40,13 +39,9 @@ func Unsupported(m *model.Model, timed bool) string {
 	return picturesIn(m.Code())
 }
 
-func betrayed(m *model.Model) bool {
-	return slices.ContainsFunc(m.Faults, func(fault model.Fault) bool { return fault.Kind == model.Byzantine && fault.Max > 0 })
-}
-
 // Unlistable names what keeps all the steps of a state from being listed, or is empty. Single runs can still be made.
 func Unlistable(m *model.Model) string {
-	if field := forge.Unlistable(m); betrayed(m) && field != "" {
+	if field := forge.Unlistable(m); m.IsBetrayed() && field != "" {
 		return "byzantine faults with a list or an unbounded number in a message, as in " + field
 	}
 	return ""

@@ -5,6 +5,7 @@
 package system
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/synod/synod/internal/budget"
@@ -18,6 +19,23 @@ import (
 // State has a number in each slot: every agent's variables, then their mailboxes, then their statuses, then under
 // recall their pasts; and then the shared variables, the oracles, each tracked sent(M), the loot, the restarts and the round.
 type State []uint32
+
+// AppendTo adds a short text for the state, which can be the key of a map.
+func (state State) AppendTo(text []byte) []byte {
+	for _, id := range state {
+		text = binary.AppendUvarint(text, uint64(id))
+	}
+	return text
+}
+
+// Fill reads such a text into the state, and returns it.
+func (state State) Fill(text []byte) State {
+	for slot := range state {
+		id, size := binary.Uvarint(text)
+		state[slot], text = uint32(id), text[size:]
+	}
+	return state
+}
 
 // Options say what a system must keep track of, and what it may leave out.
 type Options struct {

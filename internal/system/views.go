@@ -125,10 +125,7 @@ func (sys *System) seenRound(state State) uint32 {
 // JointView numbers the Sight of a set of agents.
 func (s *Stepper) JointView(state State, agents value.Value, mark Mark) View {
 	sight := s.Canonical(s.Sight(state, agents, mark))
-	s.buffer = s.buffer[:0]
-	for _, id := range sight {
-		s.buffer = binary.AppendUvarint(s.buffer, uint64(id))
-	}
+	s.buffer = sight.AppendTo(s.buffer[:0])
 	return View(s.outlook.views.number(s.buffer))
 }
 

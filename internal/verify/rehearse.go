@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 
 	"github.com/synod/synod/internal/live/guard"
 	"github.com/synod/synod/internal/live/node"
@@ -23,7 +22,7 @@ func notLive(m *model.Model) string {
 		return "shared variables"
 	case m.Network.Kind == model.Lockstep:
 		return "lock-step rounds"
-	case slices.ContainsFunc(m.Faults, func(f model.Fault) bool { return f.Kind == model.Byzantine && f.Max > 0 }):
+	case m.IsBetrayed():
 		return "byzantine faults"
 	}
 	return ""

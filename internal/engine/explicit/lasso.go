@@ -1,8 +1,6 @@
 package explicit
 
 import (
-	"encoding/binary"
-
 	"github.com/synod/synod/internal/budget"
 	"github.com/synod/synod/internal/fairness"
 	"github.com/synod/synod/internal/graph"
@@ -25,10 +23,7 @@ func (h *hunt) unfold(start system.State, entry graph.Node) *unfolding {
 	var text []byte
 	nodes := map[string]graph.Node{}
 	nodeOf := func(state system.State) graph.Node {
-		text = text[:0]
-		for _, id := range state {
-			text = binary.AppendUvarint(text, uint64(id))
-		}
+		text = state.AppendTo(text[:0])
 		node, known := nodes[string(text)]
 		if !known {
 			node, texts = graph.Node(len(texts)), append(texts, string(text))
@@ -38,10 +33,7 @@ func (h *hunt) unfold(start system.State, entry graph.Node) *unfolding {
 	}
 	state := h.space.NewState()
 	for node := nodeOf(start); int(node) < len(texts); node++ {
-		for slot, rest := 0, []byte(texts[node]); slot < len(state); slot++ {
-			id, size := binary.Uvarint(rest)
-			state[slot], rest = uint32(id), rest[size:]
-		}
+		state.Fill([]byte(texts[node]))
 		demands, quiet := h.stepper.Demands(state)
 		ordinal := -1
 		h.stepper.Steps(state, func(step *system.Step) bool {

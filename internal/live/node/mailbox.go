@@ -230,11 +230,8 @@ func (n *Node) completeQuorum(last int) bool {
 }
 
 func (n *Node) matches(h *program.Handler, chosen []int, at int) bool {
-	letter := n.pending[at]
-	return letter.Kind == h.Message && !slices.ContainsFunc(chosen, func(other int) bool {
-		a, b := letter.Message.Items(), n.pending[other].Message.Items()
-		return value.Equal(a[0], b[0]) || slices.ContainsFunc(h.By, func(field int) bool { return !value.Equal(a[field], b[field]) })
-	})
+	letter := &n.pending[at]
+	return letter.Kind == h.Message && !slices.ContainsFunc(chosen, func(other int) bool { return !h.Joins(letter.Message, n.pending[other].Message) })
 }
 
 func (n *Node) quorumOf(h *program.Handler, chosen []int) *program.Event {

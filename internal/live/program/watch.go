@@ -112,12 +112,8 @@ func (w *Watch) classify() {
 		return e == nil || ok && slices.Contains(subjects, use.Local)
 	}
 	model.Walk(append(rest, body), func(c model.Code) {
-		var binders []model.Binder
+		binders := model.BindersOf(c)
 		switch c := c.(type) {
-		case *model.Quantifier:
-			binders = c.Binders
-		case *model.Comprehension:
-			binders = c.Binders
 		case *model.Observe:
 			w.Universal = false
 		case *model.Inspect:

@@ -108,3 +108,32 @@ func (sys *System) NeverFired(steppers []*Stepper) (handlers []*model.Handler) {
 	}
 	return handlers
 }
+
+// Bounds says what keeps states out. A bound's number is its place in Model.Limits, and the capacity comes after those.
+type Bounds struct {
+	Capacity     int   // of a link; 0 is none
+	TrafficLimit int   // the tightest limit on the copies in flight, which is tried first; -1 is none
+	Traffic      int   // the most that it allows
+	Formulas     []int // the limits that are read in each new state
+}
+
+// Bounds is what keeps states out of a search.
+func (sys *System) Bounds() Bounds {
+	b := Bounds{Capacity: sys.bounds.capacity, TrafficLimit: -1, Formulas: sys.bounds.probed}
+	if traffic := sys.bounds.traffic; traffic != nil {
+		b.TrafficLimit, b.Traffic = traffic.limit, traffic.most
+	}
+	return b
+}
+
+// LimitsReached is Limits for a search that used no steppers.
+func (sys *System) LimitsReached(reached func(bound int) bool) []result.Limit {
+	limits := slices.Clone(sys.bounds.all)
+	for i := range limits {
+		limits[i].Reached = reached(i)
+	}
+	if last := len(limits) - 1; sys.bounds.capacity > 0 && sys.Model.Network.Capacity == 0 && !limits[last].Reached {
+		return limits[:last]
+	}
+	return limits
+}

@@ -233,3 +233,20 @@ func partOf(whole *trace.Step, kind trace.Kind, agent string) *trace.Step {
 	}
 	return &trace.Step{}
 }
+
+// Cause is what sets off the step being yielded, in an asynchronous model. The handler may be nil.
+func (s *Stepper) Cause() (agent int, kind trace.Kind, h *model.Handler) {
+	m := s.step.move
+	if m.cause <= byQuorum {
+		h = s.handlers[m.handler].Handler
+	}
+	return s.step.agent, kindsOfStep[m.cause], h
+}
+
+// Takes lists the messages that it takes.
+func (s *Stepper) Takes() (copies []Copy) {
+	for _, letter := range s.lettersOf(s.step.move) {
+		copies = append(copies, s.copyOf(letter, s.step.agent))
+	}
+	return copies
+}

@@ -134,20 +134,3 @@ func (sys *System) readCopy(message trace.Message) (c Copy, err error) {
 	}
 	return c, nil
 }
-
-// Cause is what sets off the step being yielded, in an asynchronous model. The handler may be nil.
-func (s *Stepper) Cause() (agent int, kind trace.Kind, h *model.Handler) {
-	m := s.step.move
-	if m.cause <= byQuorum {
-		h = s.handlers[m.handler].Handler
-	}
-	return s.step.agent, kindsOfStep[m.cause], h
-}
-
-// Takes lists the messages that it takes.
-func (s *Stepper) Takes() (copies []Copy) {
-	for _, letter := range s.lettersOf(s.step.move) {
-		copies = append(copies, s.copyOf(letter, s.step.agent))
-	}
-	return copies
-}

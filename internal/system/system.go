@@ -212,3 +212,9 @@ func (c *column) decode(id uint32) []value.Value {
 	value.DecodeAll(values, c.bytes(id))
 	return values
 }
+
+// Tracks reports whether a state holds sent(M).
+func (sys *System) Tracks(message *model.Message) bool { return sys.historyAt[message.Index] != 0 }
+
+// CountsRounds reports whether anything reads the number of the round or of the iteration.
+func (sys *System) CountsRounds() bool { return sys.countsRounds }

@@ -18,12 +18,6 @@ import (
 	"github.com/synod/synod/internal/trace"
 )
 
-// File is a file's path and content.
-type File struct {
-	Path string
-	Data []byte
-}
-
 // Automata is a file of TChecker or IMITATOR.
 type Automata struct {
 	network *automata.Network

@@ -70,3 +70,6 @@ func (h hearing) hear(claimed *result.Result, concerned []*model.Property) error
 	*claimed = shown[at]
 	return nil
 }
+
+// errBug starts the error for a run of an engine that the plain semantics does not bear out.
+var errBug = errors.New("a bug in synod")

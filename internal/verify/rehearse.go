@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"runtime"
 
-	"github.com/synod/synod/internal/live/guard"
 	"github.com/synod/synod/internal/live/node"
 	"github.com/synod/synod/internal/live/program"
 	"github.com/synod/synod/internal/live/sim"
@@ -151,9 +150,4 @@ func modelFor(m *model.Model, run *trace.Trace) *model.Model {
 	relaxed := *m
 	relaxed.Network.Kind = model.Reliable
 	return &relaxed
-}
-
-// GuardLevels lists the names that a guard's level can have.
-func GuardLevels() []string {
-	return []string{string(guard.Off), string(guard.Step), string(guard.Steer)}
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/synod/synod/internal/trace"
 )
 
-// errBug starts the error for a run of an engine that the plain semantics does not bear out.
-var errBug = errors.New("a bug in synod")
-
 // court is what judges need to read knowledge: every state, and the properties that it was found for.
 type court struct {
 	*knowledge.Base

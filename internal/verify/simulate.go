@@ -197,3 +197,8 @@ func (s *simulation) tally(j *judge) {
 		s.answer.Violations++
 	}
 }
+
+// GuardLevels lists the names that a guard's level can have.
+func GuardLevels() []string {
+	return []string{string(guard.Off), string(guard.Step), string(guard.Steer)}
+}

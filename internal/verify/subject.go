@@ -5,8 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/synod/synod/internal/fileio"
+	"github.com/synod/synod/internal/lang"
+	"github.com/synod/synod/internal/lang/types"
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/result"
 	"github.com/synod/synod/internal/source"
@@ -67,4 +71,29 @@ func (p Protocol) Synth(ctx context.Context, options SynthOptions) (*result.Chec
 // Replay makes a saved run again.
 func (p Protocol) Replay(ctx context.Context, saved *trace.File, b Budget) (*result.Replay, error) {
 	return Replay(ctx, p.Model, saved, b)
+}
+
+var foreignFormats = map[string]string{".pml": "Spin"}
+
+// Load reads a model. Its path names it in messages, and is where its imports are looked for.
+func Load(path string, r io.Reader, settings trace.Settings) (*model.Model, error) {
+	if tool, ok := foreignFormats[strings.ToLower(filepath.Ext(path))]; ok {
+		return nil, fmt.Errorf("%s: files of %s are not supported", path, tool)
+	}
+	if len(settings.Labels) > 0 {
+		return nil, errLabels
+	}
+	file, err := ReadFile(path, r)
+	if err != nil {
+		return nil, err
+	}
+	return lang.Load(path, file.Data, types.Options{
+		Defines: settings.Defines, Without: settings.Without, Network: settings.Network, Faults: settings.Faults, Assume: settings.Assume,
+	})
+}
+
+// File is a file's path and content.
+type File struct {
+	Path string
+	Data []byte
 }

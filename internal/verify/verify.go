@@ -3,47 +3,15 @@
 package verify
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"math"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/synod/synod/internal/budget"
-	"github.com/synod/synod/internal/lang"
-	"github.com/synod/synod/internal/lang/types"
-	"github.com/synod/synod/internal/model"
-	"github.com/synod/synod/internal/result"
-	"github.com/synod/synod/internal/source"
-	"github.com/synod/synod/internal/system"
-	"github.com/synod/synod/internal/trace"
 )
-
-var foreignFormats = map[string]string{".pml": "Spin"}
-
-// Load reads a model. Its path names it in messages, and is where its imports are looked for.
-func Load(path string, r io.Reader, settings trace.Settings) (*model.Model, error) {
-	if tool, ok := foreignFormats[strings.ToLower(filepath.Ext(path))]; ok {
-		return nil, fmt.Errorf("%s: files of %s are not supported", path, tool)
-	}
-	if len(settings.Labels) > 0 {
-		return nil, errLabels
-	}
-	file, err := ReadFile(path, r)
-	if err != nil {
-		return nil, err
-	}
-	return lang.Load(path, file.Data, types.Options{
-		Defines: settings.Defines, Without: settings.Without, Network: settings.Network, Faults: settings.Faults, Assume: settings.Assume,
-	})
-}
 
 // Budget bounds a job.
 type Budget struct {
@@ -72,88 +40,4 @@ func FreeMemory() uint64 {
 
 func (b Budget) start(ctx context.Context) *budget.Meter {
 	return budget.Start(ctx, b.Timeout, b.withDefaults().Memory)
-}
-
-// hasVerdict refuses a property that only synth answers.
-func hasVerdict(p *model.Property) error {
-	if p.Kind == model.When {
-		return source.Errorf(p.Span, "%s is a when, which has a rule and no verdict", p.Name).WithHint("use synod synth")
-	}
-	return nil
-}
-
-// choose lists the named properties in source order, or with no names all that suit.
-func choose(m *model.Model, names []string, suits func(*model.Property) error) (chosen []*model.Property, err error) {
-	var known []string
-	for _, property := range m.Properties {
-		named, unsuited := slices.Contains(names, property.Name), suits(property)
-		if named && unsuited != nil {
-			return nil, unsuited
-		}
-		if known = append(known, property.Name); unsuited == nil && (named || len(names) == 0) {
-			chosen = append(chosen, property)
-		}
-	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			hint := cmp.Or(source.DidYouMean(name, known), "it has "+cmp.Or(strings.Join(known, ", "), "none"))
-			return nil, &source.Error{Cause: fmt.Sprintf("-p %s: the model has no such property", name), Hint: hint}
-		}
-	}
-	return chosen, nil
-}
-
-// sift sets apart the properties that cannot be read in the states of a run.
-// InModel is what keeps them all from it, or is empty.
-func sift(m *model.Model, properties []*model.Property, inModel string, timed bool) (supported []*model.Property, refused []result.Result) {
-	for _, property := range properties {
-		construct := inModel
-		if construct == "" {
-			construct = system.UnsupportedIn(property, timed)
-		}
-		switch {
-		case construct != "":
-			refused = append(refused, resultFor(property, result.Unsupported, "no engine supports "+construct))
-		case len(model.Inquiries(property)) > 0 && m.View != model.Observational && !m.RoundsEnd():
-			r := resultFor(property, result.Unsupported, "under knowledge "+string(m.View)+" the agents see the round, so the rounds must end")
-			r.Hints = []string{"bound the rounds, as in --network 'lockstep(rounds: 5)', or declare knowledge observational"}
-			refused = append(refused, r)
-		default:
-			supported = append(supported, property)
-		}
-	}
-	return supported, refused
-}
-
-// setAside refuses the properties that single runs can tell nothing about.
-func setAside(properties []*model.Property) (rest []*model.Property, refused []result.Result) {
-	for _, property := range properties {
-		if property.NeedsEveryState() {
-			refused = append(refused, resultFor(property, result.Unsupported, "knowledge depends on every reachable state, so it takes synod check"))
-		} else {
-			rest = append(rest, property)
-		}
-	}
-	return rest, refused
-}
-
-func resultFor(property *model.Property, verdict result.Verdict, reason string) result.Result {
-	return result.Result{Name: property.Name, Kind: string(property.Kind), Verdict: verdict, Reason: reason}
-}
-
-// inSourceOrder sorts results, with a fault of the model last.
-func inSourceOrder(m *model.Model, results []result.Result) []result.Result {
-	places := map[string]int{result.FaultName: len(m.Properties)}
-	for i, property := range m.Properties {
-		places[property.Name] = i
-	}
-	slices.SortFunc(results, func(a, b result.Result) int { return places[a.Name] - places[b.Name] })
-	return results
-}
-
-func errUnsupported(m *model.Model, verb string) error {
-	if construct := system.Unsupported(m, m.IsTimed()); construct != "" {
-		return fmt.Errorf("%s: cannot %s a model with %s", m.File.Name, verb, construct)
-	}
-	return nil
 }

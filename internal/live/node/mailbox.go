@@ -1,21 +1,14 @@
 package node
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/synod/synod/internal/live/guard"
 	"github.com/synod/synod/internal/live/program"
-	"github.com/synod/synod/internal/live/wire"
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/trace"
 	"github.com/synod/synod/internal/value"
 )
-
-// A payload is one more than the type of its message, then the serial or the round and the message; or 0 for none. The
-// rest is the guard's frame.
 
 // mailbox is the messages that have arrived and are deferred, wait for a quorum, or wait for the guard.
 type mailbox struct {
@@ -35,44 +28,6 @@ type mail struct {
 
 // Past this many pending messages, the oldest is dropped.
 const mostPending = 1 << 14
-
-func (n *Node) send(letter *program.Letter) {
-	n.Counts.Sent++
-	serial := letter.Serial
-	if n.rounds.number > 0 {
-		serial = uint64(n.rounds.number)
-	}
-	payload := wire.Append(wire.AppendNumbers(make([]byte, 0, 64), uint64(1+letter.Kind.Index), serial), letter.Kind, letter.Message)
-	bare := len(payload)
-	if n.guard != nil {
-		payload = n.guard.Rider(payload, letter.To)
-	}
-	n.out.Packets = append(n.out.Packets, Packet{letter.To, payload, letter, bare})
-}
-
-// Deliver hands the node a packet. If that is malformed, nothing changes, and the connection should be closed.
-func (n *Node) Deliver(now time.Duration, from int, payload []byte) error {
-	n.advance(now)
-	r, letter := &wire.Reader{Model: n.Model, Rest: payload}, program.Letter{From: from, To: n.Agent}
-	if kind := r.Below(1 + len(n.Model.Messages)); kind > 0 {
-		letter.Kind, letter.Serial = n.Model.Messages[kind-1], uint64(r.Below(1<<62))
-		if letter.Message = r.Value(letter.Kind); r.Err == nil && !letter.Kind.Signed && letter.Message.Items()[0].Int() != int64(from) {
-			r.Fail(errors.New("it names another sender"))
-		}
-	}
-	if r.Err == nil && len(r.Rest) > 0 && n.guard != nil {
-		r.Err = n.guard.Receive(n.now, from, r.Rest)
-	}
-	if r.Err != nil {
-		return fmt.Errorf("a malformed packet: %w", r.Err)
-	}
-	if letter.Kind != nil {
-		n.Counts.Received++
-		n.admit(letter)
-	}
-	n.settle()
-	return nil
-}
 
 func (n *Node) admit(letter program.Letter) {
 	if n.Model.Network.Kind == model.Lockstep {
@@ -175,69 +130,4 @@ func (n *Node) shuffled(handlers []*program.Handler) []*program.Handler {
 	}
 	first := n.random.IntN(len(handlers))
 	return slices.Concat(handlers[first:], handlers[:first])
-}
-
-// For one message, at most this many quorums are put to a guard condition.
-const mostQuorums = 1 << 10
-
-// completeQuorum looks for a quorum of a message and earlier ones, the latest first.
-func (n *Node) completeQuorum(last int) bool {
-	kind, lonely := n.pending[last].Kind, true
-	for _, h := range n.role.Quorums {
-		if h.Message != kind {
-			continue
-		}
-		tries, verdict := 0, guard.Block
-		var e *program.Event
-		var extend func(chosen []int) []int
-		extend = func(chosen []int) []int {
-			if len(chosen) == h.Count {
-				lonely = false
-				if tries, e = tries+1, n.quorumOf(h, chosen); n.runner.Accepts(n.vars, e) {
-					return chosen
-				}
-				return nil
-			}
-			for at := chosen[len(chosen)-1] - 1; at >= h.Count-len(chosen)-1 && tries < mostQuorums; at-- {
-				if !n.matches(h, chosen, at) {
-					continue
-				}
-				if n.isDeferred(n.pending[at].Letter) || n.isHeldUp(at) {
-					lonely = false
-					continue
-				}
-				if quorum := extend(append(slices.Clip(chosen), at)); quorum != nil {
-					return quorum
-				}
-				tries++
-			}
-			return nil
-		}
-		quorum := extend([]int{last})
-		if lonely = lonely && tries < mostQuorums; quorum != nil {
-			verdict = n.try(e)
-		}
-		if verdict == guard.Allow {
-			for _, at := range quorum {
-				n.pending = slices.Delete(n.pending, at, at+1)
-			}
-			n.tried -= len(quorum) - 1
-			return true
-		}
-	}
-	n.pending[last].lonely = lonely
-	return false
-}
-
-func (n *Node) matches(h *program.Handler, chosen []int, at int) bool {
-	letter := &n.pending[at]
-	return letter.Kind == h.Message && !slices.ContainsFunc(chosen, func(other int) bool { return !h.Joins(letter.Message, n.pending[other].Message) })
-}
-
-func (n *Node) quorumOf(h *program.Handler, chosen []int) *program.Event {
-	e := &program.Event{Kind: trace.Receive, Agent: n.Agent, Handler: h}
-	for _, at := range chosen {
-		e.Letters = append(e.Letters, n.pending[at].Letter)
-	}
-	return e
 }

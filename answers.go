@@ -1,0 +1,106 @@
+package synod
+
+import (
+	"maps"
+	"math/big"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/synod/synod/internal/engine/explicit"
+	"github.com/synod/synod/internal/report"
+	"github.com/synod/synod/internal/result"
+	"github.com/synod/synod/internal/trace"
+)
+
+func reportOfCheck(subject report.Subject, c *result.Check) *Report {
+	return reportOfSearch(report.OfCheck(subject, c), c)
+}
+
+func reportOfSynth(subject report.Subject, c *result.Check) *Report {
+	return reportOfSearch(report.OfSynth(subject, c), c)
+}
+
+func reportOfSearch(words *report.Report, c *result.Check) *Report {
+	r := newReport(words, c, c.Results, c.Warnings)
+	r.States.Set(c.AllStates())
+	r.Transitions, r.Depth, r.Complete = c.Transitions, c.Depth, c.Complete
+	r.Stopped, r.Elapsed, r.exhaustive = c.Stopped, durationOf(c.Seconds), true
+	r.AtDepth = c.Stopped == explicit.ErrDepth.Error()
+	r.LimitsReached = c.LimitsReached()
+	return r
+}
+
+func reportOfAttack(subject report.Subject, seed uint64, a *result.Attack) *Report {
+	r := newReport(report.OfAttack(subject, seed, a), a, a.Results, a.Warnings)
+	r.Episodes, r.Stopped, r.Elapsed = a.Episodes, a.Stopped, durationOf(a.Seconds)
+	return r
+}
+
+// reportOfSimulation leaves Elapsed to its caller, since the answer has no time.
+func reportOfSimulation(subject report.Subject, seed uint64, s *result.Simulation) *Report {
+	r := newReport(report.OfSimulation(subject, seed, s), s, s.Results, s.Warnings)
+	r.Runs, r.Violations, r.Stopped, r.Run = s.Runs, s.Violations, s.Stopped, traceIn(subject, "", s.Run)
+	if s.Guard != nil {
+		r.Interventions = s.Guard.Interventions()
+		for _, note := range s.Guard.Log {
+			if note.Trace != nil {
+				r.Predictions = append(r.Predictions, traceIn(subject, note.Property, note.Trace))
+			}
+		}
+	}
+	return r
+}
+
+// reportOfReplay leaves Elapsed to its caller, since the answer has no time.
+func reportOfReplay(subject report.Subject, recorded string, p *result.Replay) *Report {
+	r := newReport(report.OfReplay(subject, recorded, p), p, p.Results, p.Warnings)
+	r.Run, r.exhaustive = traceIn(subject, "", p.Run), true
+	return r
+}
+
+func newReport(words *report.Report, answer any, results []result.Result, warnings []string) *Report {
+	r := &Report{States: new(big.Int), Warnings: slices.Clone(warnings), words: words, answer: answer}
+	for _, res := range results {
+		r.Results = append(r.Results, resultOf(words.Subject, res))
+	}
+	return r
+}
+
+func resultOf(subject report.Subject, res result.Result) Result {
+	r := Result{Name: res.Name, Kind: res.Kind, Verdict: Verdict(res.Verdict), Reason: res.Reason, Within: slices.Clone(res.Within)}
+	if res.Rule != nil {
+		r.Condition = conditionOf(res.Rule)
+	}
+	if res.Region != nil {
+		r.Constraint = res.Constraint
+	}
+	if r.Trace = traceIn(subject, res.Name, res.Trace); r.Trace == nil {
+		r.Trace = traceIn(subject, "", res.Witness)
+	}
+	if r.Trace != nil {
+		r.Trace.shows = &res
+	}
+	return r
+}
+
+func conditionOf(rule *result.Rule) string {
+	if len(rule.Conditions) == 0 {
+		return rule.Condition
+	}
+	var lines []string
+	for _, role := range slices.Sorted(maps.Keys(rule.Conditions)) {
+		lines = append(lines, role+": "+rule.Conditions[role])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// traceIn is nil if there is no run.
+func traceIn(subject report.Subject, violated string, run *trace.Trace) *Trace {
+	if run == nil {
+		return nil
+	}
+	return traceOf(trace.File{Model: subject.Model, Settings: subject.Settings, Property: violated, Trace: run})
+}
+
+func durationOf(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }

@@ -20,14 +20,29 @@ linters:
   settings:
     misspell:
       ignore-rules: [analogue]
-    # Data flows one way: text, model, system, engine, verify, report, command line.
+    # Imports go down the layers of docs/map.md. These rules say why, and add those within a layer.
     depguard:
       rules:
         leaves:
-          files: ["**/internal/source/**", "**/internal/value/**", "**/internal/trace/**", "**/internal/budget/**", "**/internal/fileio/**", "!$test"]
+          files: ["**/internal/source/**", "**/internal/value/**", "**/internal/trace/**", "**/internal/budget/**", "**/internal/fileio/**", "**/internal/govalue/**", "!$test"]
           deny:
             - pkg: github.com/synod/synod
               desc: a leaf imports nothing of the project
+        node:
+          files: ["**/node/*.go", "!**/internal/**", "!$test"]
+          deny:
+            - pkg: github.com/synod/synod
+              desc: the code of a node depends on nothing else of Synod
+        math:
+          files: ["**/internal/math/**", "**/internal/graph/**", "**/internal/fairness/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/synod/synod/internal/budget
+            - github.com/synod/synod/internal/math
+            - github.com/synod/synod/internal/graph
+          deny:
+            - pkg: github.com/synod/synod
+              desc: mathematics knows nothing of protocols
         model:
           files: ["**/internal/model/**", "!$test"]
           deny:
@@ -43,6 +58,41 @@ linters:
           deny:
             - pkg: github.com/synod/synod/internal/engine
               desc: data flows one way
+        engines:
+          files: ["**/internal/engine/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/synod/synod/internal/engine/verdict
+          deny:
+            - pkg: github.com/synod/synod/internal/engine
+              desc: engines share verdicts, results and traces, and nothing else
+        live:
+          files: ["**/internal/live/**", "**/internal/gonode/**", "!$test"]
+          deny:
+            - pkg: github.com/synod/synod/internal/engine
+              desc: a live node runs a model, however it was written or checked
+            - pkg: github.com/synod/synod/internal/lang
+              desc: a live node runs a model, however it was written or checked
+        live-core:
+          files: ["**/internal/live/node/**", "**/internal/live/guard/**", "**/internal/live/program/**", "**/internal/live/wire/**", "**/internal/live/sim/**", "!$test"]
+          deny:
+            - pkg: net
+              desc: a node does no I/O, so that a simulation runs the same code
+            - pkg: os
+              desc: a node does no I/O, so that a simulation runs the same code
+            - pkg: github.com/synod/synod/internal/live/host
+              desc: a node does no I/O, so that a simulation runs the same code
+            - pkg: github.com/synod/synod/internal/live/store
+              desc: a node does no I/O, so that a simulation runs the same code
+            - pkg: github.com/synod/synod/internal/live/transport
+              desc: a node does no I/O, so that a simulation runs the same code
+        go-nodes:
+          files: ["**/internal/**", "!**/internal/gonode/**", "!$test"]
+          deny:
+            - pkg: github.com/synod/synod/internal/gonode
+              desc: Go code is an ordinary model to every engine and host
+            - pkg: github.com/synod/synod/internal/govalue
+              desc: Go code is an ordinary model to every engine and host
         before-verify:
           files: ["**/internal/**", "!**/internal/verify/**", "!**/internal/report/**", "!**/internal/web/**", "!**/internal/cli/**", "!$test"]
           deny:

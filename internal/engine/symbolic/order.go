@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/synod/synod/internal/finite"
+	"github.com/synod/synod/internal/math/bitset"
 )
 
 // A tie is some variables that should be near each other. A condition on more than this many says too little about that.
@@ -14,33 +15,19 @@ const smallTie = 10
 // orderer draws an order of the variables from a system's structure.
 type orderer struct {
 	sys         *finite.System
-	supports    map[*finite.Expr]varSet
+	supports    map[*finite.Expr]bitset.Set
 	tied        map[*finite.Expr]bool
 	ties, large [][]int
 }
 
-// varSet has a bit for each variable.
-type varSet []uint64
-
-func (s varSet) members() (vars []int) {
-	for i, word := range s {
-		for ; word != 0; word &= word - 1 {
-			vars = append(vars, 64*i+bits.TrailingZeros64(word))
-		}
-	}
-	return vars
-}
-
-func (o *orderer) support(e *finite.Expr) varSet {
+func (o *orderer) support(e *finite.Expr) bitset.Set {
 	s, isKnown := o.supports[e]
 	if !isKnown {
-		if s = make(varSet, len(o.sys.Vars)/64+1); e.Var != nil {
-			s[e.Var.Index/64] |= 1 << (e.Var.Index % 64)
+		if s = bitset.New(len(o.sys.Vars)); e.Var != nil {
+			s.Add(e.Var.Index)
 		}
 		for _, arg := range e.Args {
-			for i, word := range o.support(arg) {
-				s[i] |= word
-			}
+			s.AddAll(o.support(arg))
 		}
 		o.supports[e] = s
 	}
@@ -53,7 +40,7 @@ func (o *orderer) tie(e *finite.Expr) {
 		return
 	}
 	o.tied[e] = true
-	if vars := o.support(e).members(); len(vars) > smallTie {
+	if vars := slices.Collect(o.support(e).Members()); len(vars) > smallTie {
 		for _, arg := range e.Args {
 			o.tie(arg)
 		}
@@ -65,8 +52,8 @@ func (o *orderer) tie(e *finite.Expr) {
 func (o *orderer) findTies() {
 	for _, step := range o.sys.Steps {
 		for _, part := range step.Parts {
-			if o.tie(part); len(o.support(part).members()) > smallTie {
-				o.large = append(o.large, o.support(part).members())
+			if o.tie(part); o.support(part).Count() > smallTie {
+				o.large = append(o.large, slices.Collect(o.support(part).Members()))
 			}
 		}
 	}
@@ -107,7 +94,7 @@ func (o *orderer) count(lists [][]int) []int {
 
 // order puts first the variables that much depends on, and pulls the others towards the centres of their ties (FORCE).
 func order(sys *finite.System) []*finite.Var {
-	o := &orderer{sys: sys, supports: map[*finite.Expr]varSet{}, tied: map[*finite.Expr]bool{}}
+	o := &orderer{sys: sys, supports: map[*finite.Expr]bitset.Set{}, tied: map[*finite.Expr]bool{}}
 	o.findTies()
 	neighbours := make([]map[int]bool, len(sys.Vars))
 	for _, vars := range o.ties {

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -69,7 +68,7 @@ func (l *lowering) addRound(round, stored int) {
 		f := l.newFrame(agent).begin()
 		f.round, frames[agent] = draw.round, f
 		maps.Copy(f.values, draw.values)
-		f.branch(l.alive(agent), func() { f.run(l.phaseOf(agent, phase).Send) }, func() {})
+		f.branch(l.alive(agent), func() { f.run(l.model.Agents[agent].Role.PhaseAt(phase).Send) }, func() {})
 		if round <= l.model.Network.StableAfter {
 			f.outbox = l.distinct(f.outbox)
 		}
@@ -85,19 +84,12 @@ func (l *lowering) addRound(round, stored int) {
 	for agent, f := range frames {
 		f.inboxes = l.deliver(m, agent, incoming[agent], round <= l.model.Network.StableAfter)
 		m.empty(agent, l.And(l.Bool(l.room() > 0), l.Not(receives[agent])))
-		f.branch(receives[agent], func() { f.run(l.phaseOf(agent, phase).Receive) }, func() {})
+		f.branch(receives[agent], func() { f.run(l.model.Agents[agent].Role.PhaseAt(phase).Receive) }, func() {})
 		f.commit(&t.update)
 		faults = append(faults, f.fault)
 	}
 	m.commit(t)
 	t.fault = l.Or(faults...)
-}
-
-func (l *lowering) phaseOf(agent, phase int) *model.Phase {
-	if phases := l.model.Agents[agent].Role.Phases; phase < len(phases) {
-		return cmp.Or(phases[phase], &model.Phase{})
-	}
-	return &model.Phase{}
 }
 
 // distinct joins equal copies. That matters only if one could arrive while the other is late.

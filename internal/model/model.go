@@ -68,6 +68,14 @@ type Role struct {
 	Pictures  []*Picture
 }
 
+// PhaseAt is what the role does in one of the model's phases, which is empty where it is idle.
+func (r *Role) PhaseAt(i int) *Phase {
+	if i < len(r.Phases) && r.Phases[i] != nil {
+		return r.Phases[i]
+	}
+	return &Phase{}
+}
+
 // Scope says who holds a variable.
 type Scope uint8
 

@@ -71,10 +71,7 @@ func (sys *System) addRole(declared *model.Role) {
 	}
 	r.halves = make([][2]eval.Block, len(sys.Model.Phases))
 	for i := range r.halves {
-		phase := &model.Phase{}
-		if i < len(r.Phases) && r.Phases[i] != nil {
-			phase = r.Phases[i]
-		}
+		phase := r.PhaseAt(i)
 		r.listens = append(r.listens, nil)
 		model.Walk(model.CodeOf(phase.Receive...), func(c model.Code) {
 			if inbox, ok := c.(*model.Inbox); ok && !slices.Contains(r.listens[i], inbox.Message) {

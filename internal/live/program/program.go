@@ -120,10 +120,7 @@ func Compile(m *model.Model, c *eval.Compiler) *Program {
 			r.file(compileHandler(c, h))
 		}
 		for i := range m.Phases {
-			phase := &model.Phase{}
-			if i < len(r.Phases) && r.Phases[i] != nil {
-				phase = r.Phases[i]
-			}
+			phase := r.PhaseAt(i)
 			r.halves = append(r.halves, [2]eval.Block{c.Block(phase.Send), c.Block(phase.Receive)})
 		}
 		p.Roles = append(p.Roles, r)

@@ -108,6 +108,7 @@ func (c *attackCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
+	found.Warnings = append(found.Warnings, c.ignoredFlags(cmd)...)
 	a := answer{json: found, report: report.OfAttack(subject, c.options.Seed, found)}
 	a.run, a.property = result.FirstCounterexample(found.Results)
 	saving := c.savePolicy(policy)
@@ -126,6 +127,15 @@ func (c *attackCommand) run(cmd *cobra.Command, args []string) error {
 		return exitInconclusive
 	}
 	return nil
+}
+
+func (c *attackCommand) ignoredFlags(cmd *cobra.Command) (warnings []string) {
+	for _, name := range []string{"layers", "rewards"} {
+		if cmd.Flags().Changed(name) && !c.options.Learns() {
+			warnings = append(warnings, fmt.Sprintf("--%s has no effect, since the strategy %s learns no policy", name, c.options.Strategy))
+		}
+	}
+	return warnings
 }
 
 func (c *attackCommand) savePolicy(policy *attack.Policy) error {

@@ -152,6 +152,8 @@ func (x *explainer) support(e model.Expr) []trace.Reason {
 	switch _, isLiteral := e.(*model.Const); {
 	case isConnective(e):
 		return x.because(e)
+	case comparedCondition(e) != nil:
+		return x.support(comparedCondition(e))
 	case isLiteral, e.Type() != model.Bool{} && isConstant(e):
 		return nil
 	}

@@ -38,6 +38,20 @@ func isConnective(e model.Expr) bool {
 	return false
 }
 
+// comparedCondition is c, in c == true and the like. It is nil for anything else.
+func comparedCondition(e model.Expr) model.Expr {
+	comparison, ok := e.(*model.Binary)
+	if !ok || comparison.Op != model.Equal && comparison.Op != model.NotEqual {
+		return nil
+	}
+	for _, sides := range [][2]model.Expr{{comparison.X, comparison.Y}, {comparison.Y, comparison.X}} {
+		if text := sides[1].Where().Text(); sides[0].Type() == (model.Bool{}) && (text == "true" || text == "false") {
+			return sides[0]
+		}
+	}
+	return nil
+}
+
 // linksOf lists the operands of a run of one connective. Only the right side of => continues a run.
 func linksOf(e model.Expr, op model.BinaryOp) []model.Expr {
 	chain, ok := e.(*model.Binary)

@@ -189,8 +189,10 @@ func (r *Report) addResults(results []result.Result) {
 			v.Within = append(v.Within, r.limitText(name))
 		}
 		if story, note := storyOf(res); story.Trace != nil {
-			v.Story = len(r.Stories) + 1
-			r.addStory(story)
+			if v.Story = r.storyOfFault(res); v.Story == 0 {
+				v.Story = len(r.Stories) + 1
+				r.addStory(story)
+			}
 			if v.Note == "" {
 				v.Note = note
 			}
@@ -211,6 +213,18 @@ func (r *Report) addResults(results []result.Result) {
 			}
 		}
 	}
+}
+
+// storyOfFault is the place of the story that already tells a fault: a formula that faults is also violated, by the same run.
+func (r *Report) storyOfFault(res result.Result) int {
+	if res.Name != result.FaultName || res.Trace == nil || res.Reason == "" {
+		return 0
+	}
+	return 1 + slices.IndexFunc(r.Stories, func(s Story) bool {
+		return s.Violates && len(s.Trace.Steps) == len(res.Trace.Steps) && slices.ContainsFunc(s.Trace.Why, func(why trace.Reason) bool {
+			return slices.ContainsFunc(why.Because, func(because trace.Reason) bool { return strings.HasSuffix(because.Text, res.Reason) })
+		})
+	})
 }
 
 // shortened keeps a formula to about a line.

@@ -28,7 +28,7 @@ type example struct {
 // shelves place the examples by name or by folder. Any other goes by its format.
 var shelves = []struct{ title, ask, members string }{
 	{"Start here", "check", "twophase peterson philosophers alternating_bit ring_election"},
-	{"Consensus, broadcast and overlays", "check", "paxos raft chain reliable_broadcast randtree"},
+	{"Consensus, broadcast and overlays", "check", "paxos raft raft_pipelined chain reliable_broadcast randtree randtree_takeover"},
 	{"Byzantine faults", "attack", "byzantine byzantine_full bracha tendermint fasthotstuff zyzzyva"},
 	{"Time", "synth", "fischer heartbeat lease railway"},
 	{"Knowledge", "check", "muddy_children dining_cryptographers"},

@@ -60,7 +60,7 @@ func Read(dir string, owner Owner) (*Folder, error) {
 }
 
 func (f *Folder) read() (err error) {
-	// bbolt trusts its pages, so damage shows as a panic, or as a fault in the mapped file.
+	// What checkPages misses, and a disk that fails, show as a panic or as a fault in the mapped file.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
@@ -68,18 +68,23 @@ func (f *Folder) read() (err error) {
 		}
 	}()
 	path := filepath.Join(f.dir, FileName)
-	db, err := bolt.Open(path, 0, &bolt.Options{ReadOnly: true, Timeout: lockPatience, PreLoadFreelist: true})
+	db, err := bolt.Open(path, 0, &bolt.Options{ReadOnly: true, Timeout: lockPatience})
 	if errors.Is(err, bolterrors.ErrTimeout) || errors.Is(err, fs.ErrPermission) {
 		return err
 	} else if err != nil {
 		return damaged(err)
 	}
 	defer db.Close()
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
 	return db.View(func(tx *bolt.Tx) error {
-		if info, err := os.Stat(path); err == nil && info.Size() < tx.Size() {
+		if info, err := file.Stat(); err == nil && info.Size() < tx.Size() {
 			return damaged("it has been cut short")
 		}
-		if err := checkRoots(path, db.Info().PageSize); err != nil {
+		if err := checkPages(file, tx); err != nil {
 			return err
 		}
 		f.transaction = tx.ID()
@@ -93,7 +98,7 @@ func (f *Folder) read() (err error) {
 		if !bytes.Equal(heading.Get(sumKey), number(f.sum)) {
 			return damaged("items are missing")
 		}
-		return checkPages(tx)
+		return nil
 	})
 }
 
@@ -137,7 +142,7 @@ func (f *Folder) readKey(name []byte, bucket *bolt.Bucket) error {
 			binary.BigEndian.Uint32(item) != checksum(key, index, item[checksumSize:]) {
 			return damaged(fmt.Sprintf("item %d of %q fails its checksum", len(items), key))
 		}
-		// A search reads the pages above the item here, where a fault is caught. In bbolt's own check it is not.
+		// A write finds the item by the keys in the pages above it, which a walk does not read.
 		if !bytes.Equal(bucket.Get(index), item) {
 			return damaged(fmt.Sprintf("item %d of %q is out of place", len(items), key))
 		}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -18,14 +19,14 @@ import (
 
 var server = Owner{"Server[1]", map[string]string{"log": "list[int]"}}
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func open(t *testing.T, dir string) *Store {
+func open(t testing.TB, dir string) *Store {
 	t.Helper()
 	folder, err := Read(dir, server)
 	must(t, err)
@@ -42,7 +43,7 @@ func items(count int) (all [][]byte) {
 	return all
 }
 
-func save(t *testing.T, s *Store, writes ...node.Write) int64 {
+func save(t testing.TB, s *Store, writes ...node.Write) int64 {
 	t.Helper()
 	written, err := s.Save(writes)
 	must(t, err)
@@ -167,5 +168,39 @@ func TestAWriteBetweenReadAndOpenIsNoticed(t *testing.T) {
 		if _, err := folder.Open(); err == nil {
 			t.Fatal("it opened a folder that had changed")
 		}
+	}
+}
+
+// Left to itself, bbolt runs out of memory on some of these, and takes others for sound.
+func TestPagesThatLeadAstrayAreRefused(t *testing.T) {
+	const branch, free = 0x01, 0x10
+	order := binary.NativeEndian
+	for name, c := range map[string]struct {
+		kind  uint16
+		spoil func(page []byte)
+	}{
+		"a page below itself":   {branch, func(page []byte) { copy(page[24:32], page) }},
+		"a key past the file":   {branch, func(page []byte) { order.PutUint32(page[16:], 1<<30) }},
+		"endless free pages":    {free, func(page []byte) { order.PutUint16(page[10:], 0xffff); order.PutUint64(page[16:], 1<<34) }},
+		"a free page 0":         {free, func(page []byte) { order.PutUint16(page[10:], order.Uint16(page[10:])+1) }},
+		"a page without an end": {free, func(page []byte) { order.PutUint32(page[12:], 1<<31) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			s, path := open(t, dir), filepath.Join(dir, FileName)
+			save(t, s, node.Write{Key: "var log", Items: items(500)})
+			must(t, s.Close())
+			data, err := os.ReadFile(path)
+			must(t, err)
+			for page := range slices.Chunk(data, os.Getpagesize()) {
+				if order.Uint16(page[8:]) == c.kind {
+					c.spoil(page)
+				}
+			}
+			must(t, os.WriteFile(path, data, 0o600))
+			if _, err := Read(dir, server); err == nil || !strings.Contains(err.Error(), "is damaged") {
+				t.Errorf("the error is %v", err)
+			}
+		})
 	}
 }

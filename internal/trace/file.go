@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // What every trace file says of itself.
@@ -16,6 +19,9 @@ const (
 
 // MaxBytes is the size of the largest trace file.
 const MaxBytes = 64 << 20
+
+// maxItems bounds the items of all lists, since two bytes can stand for a step of hundreds.
+const maxItems = 2_000_000
 
 // File is a saved run, with what is needed to run it again.
 type File struct {
@@ -47,22 +53,21 @@ func Encode(f File) ([]byte, error) {
 	if err := encoder.Encode(f); err != nil {
 		return nil, err
 	}
-	if text.Len() > MaxBytes {
-		return nil, fmt.Errorf("the run is too long to save: a trace file holds at most %d MiB", MaxBytes>>20)
+	if err := checkSize(text.Bytes()); err != nil {
+		return nil, fmt.Errorf("the run is too long to save: %w", err)
 	}
 	return text.Bytes(), nil
 }
 
 // Decode reads a trace file and checks its shape. Only a replay can tell whether a model allows the run.
 func Decode(r io.Reader) (*File, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("too large: a trace file holds at most %d MiB", MaxBytes>>20)
+	if err := checkSize(data); err != nil {
+		return nil, fmt.Errorf("too large: %w", err)
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	if err := checkHeader(data); err != nil {
 		return nil, err
 	}
@@ -79,10 +84,49 @@ func Decode(r io.Reader) (*File, error) {
 	return &f, nil
 }
 
+func checkSize(data []byte) error {
+	if len(data) > MaxBytes {
+		return fmt.Errorf("a trace file holds at most %d MiB", MaxBytes>>20)
+	}
+	if hasTooManyItems(data) {
+		return fmt.Errorf("a trace file holds at most %d items in its lists", maxItems)
+	}
+	return nil
+}
+
+// hasTooManyItems counts as far as the text is JSON.
+func hasTooManyItems(data []byte) bool {
+	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte("[")) <= maxItems {
+		return false // an item follows one of those
+	}
+	decoder, inList := json.NewDecoder(bytes.NewReader(data)), []bool{false}
+	decoder.UseNumber()
+	for items := 0; items <= maxItems; {
+		token, err := decoder.Token()
+		if err != nil {
+			return false
+		}
+		if token == json.Delim(']') || token == json.Delim('}') {
+			inList = inList[:len(inList)-1]
+			continue
+		}
+		if inList[len(inList)-1] {
+			items++
+		}
+		if opening, opens := token.(json.Delim); opens {
+			inList = append(inList, opening == '[')
+		}
+	}
+	return true
+}
+
 // checkHeader reads the format and version alone, since a newer file may give any other field a new shape.
 func checkHeader(data []byte) error {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return errors.New("not a trace file: it is empty")
+	}
+	if bytes.IndexByte(data, 0) >= 0 {
+		return errors.New("not a trace file: it is not text, or it is UTF-16 with no byte order mark; save it as UTF-8")
 	}
 	var header struct{ Format, Version any }
 	err := json.Unmarshal(data, &header)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/synod/synod/internal/trace"
 )
 
@@ -20,15 +22,17 @@ func sample(t testing.TB) []byte {
 
 // The sample stands for the files that users have saved, so it must never be edited.
 func TestAVersion1FileOpensWithNothingLost(t *testing.T) {
-	for _, prefix := range []string{"", "\uFEFF"} {
-		file, err := trace.Decode(strings.NewReader(prefix + string(sample(t))))
+	text := string(sample(t))
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	for name, saved := range map[string]string{"as it was": text, "by Notepad": "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"), "as UTF-16": wide} {
+		file, err := trace.Decode(strings.NewReader(saved))
 		if err != nil {
 			t.Fatal(err)
 		}
 		file.Format, file.Version = "", 0
 		again, err := trace.Encode(*file)
 		if err != nil || !bytes.Equal(again, sample(t)) {
-			t.Errorf("with the prefix %q, saving it again gave %v:\n%s", prefix, err, again)
+			t.Errorf("saved %s, saving it again gave %v:\n%s", name, err, again)
 		}
 	}
 }
@@ -42,6 +46,7 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		header + ",\n\n":                      "bad JSON on line 2",
 		header + "} {}":                       "bad JSON",
 		strings.Repeat("[", 1_000_000):        "bad JSON",
+		"{\x00}\x00":                          "UTF-16 with no byte order mark",
 		`[1]`:                                 `it lacks "format"`,
 		`null`:                                `it lacks "format"`,
 		`{"engine": "explicit"}`:              `it lacks "format"`,
@@ -71,5 +76,16 @@ func TestTheSizeLimitHoldsBothWays(t *testing.T) {
 	}
 	if _, err := trace.Encode(trace.File{Model: strings.Repeat("x", trace.MaxBytes)}); err == nil {
 		t.Error("a file that could not be read back was saved")
+	}
+}
+
+func TestTinyStepsCannotFillTheMemory(t *testing.T) {
+	const start = `{"format": "synod-trace", "version": 1, "trace": {"start": {"kind": "start"}, `
+	many := strings.Repeat("{},", 2_000_000)
+	if _, err := trace.Decode(strings.NewReader(start + `"steps": [` + many + `{}]}}`)); err == nil || !strings.Contains(err.Error(), "at most 2000000 items") {
+		t.Errorf("too many steps gave %v", err)
+	}
+	if _, err := trace.Decode(strings.NewReader(start + `"title": "` + many + `"}}`)); err != nil {
+		t.Errorf("the same text in a string gave %v", err)
 	}
 }

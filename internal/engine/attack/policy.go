@@ -1,6 +1,7 @@
 package attack
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
@@ -120,7 +121,14 @@ func (p *Policy) Encode() ([]byte, error) {
 
 // DecodePolicy reads a policy's file.
 func DecodePolicy(r io.Reader) (*Policy, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxPolicyBytes+1))
+	// The format comes first, so that a large file of another kind need not be read.
+	buffered := bufio.NewReader(r)
+	if start, err := buffered.Peek(buffered.Size()); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	} else if line, _, _ := bytes.Cut(start, []byte{'\n'}); !bytes.Contains(line, []byte(policyFormat)) {
+		return nil, errors.New("it is not a policy that synod attack --save wrote")
+	}
+	data, err := io.ReadAll(io.LimitReader(buffered, maxPolicyBytes+1))
 	if err != nil {
 		return nil, err
 	}
@@ -128,8 +136,6 @@ func DecodePolicy(r io.Reader) (*Policy, error) {
 	header, rest, _ := bytes.Cut(data, []byte{'\n'})
 	unreadable := json.Unmarshal(header, &p.policyHeader) != nil || p.Format != policyFormat
 	switch body := max(0, len(data)-sha256.Size); {
-	case unreadable && !bytes.Contains(header, []byte(policyFormat)):
-		return nil, errors.New("it is not a policy that synod attack --save wrote")
 	case len(data) > maxPolicyBytes:
 		return nil, errors.New("it is larger than 1 GiB, the most that a policy can be")
 	case !unreadable && p.Version > policyVersion:

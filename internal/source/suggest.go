@@ -1,10 +1,13 @@
 package source
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 )
 
 // longestSuggested keeps the quadratic distance cheap.
@@ -32,8 +35,12 @@ func Suggest(word string, candidates []string) string {
 	return best
 }
 
-// DidYouMean is Suggest as a hint: a question, or "" if no candidate is near.
+// DidYouMean is Suggest as a hint: a question, or "" if no candidate is near. One that only looks the same is spelt out.
 func DidYouMean(word string, candidates []string) string {
+	composed := norm.NFC.String(word)
+	if at := slices.IndexFunc(candidates, func(c string) bool { return c != word && norm.NFC.String(c) == composed }); at >= 0 {
+		return fmt.Sprintf("the accents are encoded differently: this is %+q, and the declared name is %+q", word, candidates[at])
+	}
 	if near := Suggest(word, candidates); near != "" {
 		return "did you mean " + near + "?"
 	}

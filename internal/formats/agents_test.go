@@ -160,6 +160,28 @@ func TestLimitsOfAgentsAreRefusedByName(t *testing.T) {
 	}
 }
 
+func TestAnExplanationThroughMacrosStaysShort(t *testing.T) {
+	var macros strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&macros, "define m%d = m%d\n", i, i+1)
+	}
+	agents, err := verify.LoadAgents(verify.File{Path: "m.mck", Data: []byte(mckWith(macros.String()+"define m3000 = é", "skip", "m0"))}, trace.Settings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	found, err := agents.Check(t.Context(), verify.CheckOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	depth := 0
+	for why := found.Results[0].Trace.Why; len(why) > 0; why = why[0].Because {
+		depth++
+	}
+	if depth < 100 || depth > 1001 {
+		t.Errorf("the explanation is %d deep", depth)
+	}
+}
+
 func FuzzIspl(f *testing.F) { fuzzAgents(f, ".ispl") }
 
 func FuzzMck(f *testing.F) { fuzzAgents(f, ".mck") }

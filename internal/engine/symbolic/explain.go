@@ -17,12 +17,14 @@ type teller struct {
 	*machine
 	others []*finite.Run
 	titles []string
+	quotes int // told so far
 }
 
-// An explanation has at most so many other runs, and so many reasons side by side.
+// An explanation has at most so many other runs, so many reasons side by side, and so many formulas that it takes apart.
 const (
 	mostOthers  = 8
 	mostReasons = 6
+	mostQuotes  = 1000
 )
 
 // moment is a state of a run.
@@ -51,7 +53,10 @@ func (t *teller) why(e *finite.Expr, now moment) []trace.Reason {
 		if e.Low < 0 || e.High > 1 {
 			return t.values(e, now)
 		}
-		reason := trace.Reason{Text: e.Span.Phrase(), Value: strconv.FormatBool(t.truthOf(e, now)), Because: t.why(e.Args[0], now)}
+		reason := trace.Reason{Text: e.Span.Phrase(), Value: strconv.FormatBool(t.truthOf(e, now))}
+		if t.quotes++; t.quotes <= mostQuotes {
+			reason.Because = t.why(e.Args[0], now)
+		}
 		// A line that only repeats the one above it says nothing.
 		if len(reason.Because) == 1 && reason.Because[0].Text == reason.Text {
 			reason.Because = reason.Because[0].Because

@@ -24,6 +24,7 @@ type Group struct {
 	Sorts []*Sort
 
 	model    *model.Model
+	byType   map[model.Type]*Sort
 	inferred bool // Sorts is final, and may be shared between goroutines
 }
 
@@ -32,7 +33,7 @@ type Group struct {
 // The parameters of a liveness property name particular values, so enough values stay in place for every
 // instance of it to have a mirror image that names only those.
 func Infer(m *model.Model, properties []*model.Property) *Group {
-	g := &Group{model: m}
+	g := &Group{model: m, byType: map[model.Type]*Sort{}}
 	for _, role := range m.Roles {
 		g.add(model.Agent{Role: role}, role.First, role.Count)
 	}
@@ -57,13 +58,13 @@ func (g *Group) add(t model.Type, first, size int) *Sort {
 	for i := range size {
 		sort.Movable = append(sort.Movable, int64(first+i))
 	}
-	g.Sorts = append(g.Sorts, sort)
+	g.Sorts, g.byType[t] = append(g.Sorts, sort), sort
 	return sort
 }
 
 func (g *Group) sortOf(t model.Type) *Sort {
-	if at := slices.IndexFunc(g.Sorts, func(sort *Sort) bool { return sort.Type == t }); at >= 0 {
-		return g.Sorts[at]
+	if sort := g.byType[t]; sort != nil {
+		return sort
 	}
 	size := len(t.(*model.Enum).Values)
 	if g.inferred { // no code makes a value of this enum, so there is none to move

@@ -3,6 +3,11 @@ package transport
 import (
 	"bufio"
 	"bytes"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -58,6 +63,38 @@ func FuzzFrames(f *testing.F) {
 			}
 			n.Tick(now)
 			n.Drain()
+		}
+	})
+}
+
+// scripted is a connection whose other end has said all that it will.
+type scripted struct {
+	net.Conn
+	said io.Reader
+}
+
+func (s scripted) Read(p []byte) (int, error) { return s.said.Read(p) }
+func (scripted) Write(p []byte) (int, error)  { return len(p), nil }
+func (scripted) SetDeadline(time.Time) error  { return nil }
+
+// FuzzHandshake gives any bytes to both ends: as the body of the request, and as the whole answer.
+func FuzzHandshake(f *testing.F) {
+	b := New(f.Context(), Config{
+		Self: 1, Names: []string{"A", "B"}, Addresses: []string{"127.0.0.1:1", "127.0.0.1:2"},
+		Vocabulary: []string{"message M {}"}, Log: slog.New(slog.DiscardHandler),
+	})
+	f.Cleanup(b.Close)
+	f.Add(`{"from": "A", "to": "B", "incarnation": "7", "vocabulary": ["message M {}"]}`)
+	f.Add("HTTP/1.1 101 Switching Protocols\r\nUpgrade: synod/1\r\nSynod-Incarnation: 7\r\n\r\nearly")
+	f.Add("HTTP/1.1 403 Forbidden\r\nContent-Length: 2\r\n\r\nno")
+	f.Fuzz(func(t *testing.T, text string) {
+		request := httptest.NewRequest(http.MethodPost, Path, strings.NewReader(text))
+		request.Header.Set("Upgrade", protocol)
+		if from, h, err := b.vet(httptest.NewRecorder(), request); err == nil && (from != 0 || h.From != "A" || h.To != "B") {
+			t.Errorf("%+v was taken as agent %d", h, from)
+		}
+		if _, early, err := b.greet(scripted{said: strings.NewReader(text)}, 0); err == nil && !strings.Contains(text, string(early)) {
+			t.Errorf("the frames begin with %q, which was never sent", early)
 		}
 	})
 }

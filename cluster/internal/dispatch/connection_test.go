@@ -110,7 +110,7 @@ func TestMutualTLSFromFlagsVariablesAndProfiles(t *testing.T) {
 	})
 
 	trust := []string{"--temporal", proxy, "--tls-ca-path", cert, "--tls-server-name", name}
-	f.flags = append(trust, "--tls-cert-path", cert, "--tls-key-path", key)
+	f.flags = append([]string{"--tls-cert-path", cert, "--tls-key-path", key}, trust...)
 	f.worker(1)
 
 	f.flags, f.env = nil, []string{"TEMPORAL_ADDRESS=" + proxy, "TEMPORAL_TLS_SERVER_CA_CERT_PATH=" + cert, "TEMPORAL_TLS_SERVER_NAME=" + name,

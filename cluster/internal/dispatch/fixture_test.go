@@ -114,9 +114,9 @@ func (f *fixture) wantAnswers(client *process, cells ...int) {
 }
 
 func (f *fixture) status() enums.WorkflowExecutionStatus {
-	described, err := f.server.DescribeWorkflowExecution(f.Context(), f.workflowID(), "")
+	described, err := f.server.DescribeWorkflow(f.Context(), f.workflowID(), "")
 	must(f.T, err)
-	return described.WorkflowExecutionInfo.Status
+	return described.Status
 }
 
 func (f *fixture) history(id string) (events []*history.HistoryEvent) {

@@ -129,16 +129,15 @@ func (s *sweeper) start(ctx context.Context, fresh bool) (execution, error) {
 }
 
 func (s *sweeper) attach(ctx context.Context) error {
-	last, err := s.DescribeWorkflowExecution(ctx, s.id, "")
+	last, err := s.DescribeWorkflow(ctx, s.id, "")
 	if is[*serviceerror.NotFound](err) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("cannot look up the sweep: %w", err)
 	}
-	info := last.GetWorkflowExecutionInfo()
-	e := execution{s.id, info.GetExecution().GetRunId()}
-	live := info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
-	if live && last.GetWorkflowExtendedInfo().GetCancelRequested() {
+	e := execution{s.id, last.WorkflowExecution.RunID}
+	live := last.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
+	if live && last.RawResponse.GetWorkflowExtendedInfo().GetCancelRequested() {
 		if err := s.cancel(); err != nil {
 			return err
 		}

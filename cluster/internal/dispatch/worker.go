@@ -17,7 +17,11 @@ import (
 	"go.temporal.io/sdk/workflow"
 )
 
-const cachedJobs = 8
+const (
+	cachedJobs = 8
+	// handBackDelay lets the polls of a stopping worker end, so that none of them takes the cell again.
+	handBackDelay = 500 * time.Millisecond
+)
 
 // work runs cells until ctx ends, and then hands back those that are running.
 func work(ctx context.Context, server *connection, queue string, jobs int, program []string) error {
@@ -104,7 +108,7 @@ func (r *runner) attempt(ctx context.Context, t task) (outcome, error) {
 		return outcome{}, retry("the cell was cancelled", 0)
 	case r.stopping.Err() != nil:
 		activity.RecordHeartbeat(ctx, handedBack+1)
-		return outcome{}, retry("the worker is stopping", time.Millisecond)
+		return outcome{}, retry("the worker is stopping", handBackDelay)
 	case errors.Is(err, errBadResult):
 		return outcome{Failure: err.Error()}, nil
 	}

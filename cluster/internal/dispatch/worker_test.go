@@ -43,7 +43,7 @@ func TestTheCellOfAKilledWorkerGoesToAnother(t *testing.T) {
 
 func TestACellThatKillsItsWorkersIsGivenUp(t *testing.T) {
 	if os.Getenv("SYNOD_TEST_CELLS") == "" {
-		t.Skip("waits for four lost heartbeats: runs with SYNOD_TEST_CELLS, as the other long test does")
+		t.Skip("waits for the loss of four workers: SYNOD_TEST_CELLS turns on the long tests")
 	}
 	f := newFixture(t, map[int]behaviour{0: murderer})
 	client := f.sweep(0)

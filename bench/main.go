@@ -29,6 +29,7 @@ func main() {
 	attacks := flag.Duration("attacks", 0, "instead, print the tables of attacks, in which a strategy has this long for a mutant")
 	flag.BoolVar(&b.guard, "guard", false, "instead, print the tables of the guard")
 	flag.BoolVar(&b.etcd, "etcd", false, "instead, time the search of etcd's raft")
+	flag.BoolVar(&b.sweep, "sweep", false, "instead, measure the overhead and the speed-up of sweeps, here and on Temporal")
 	rows := ownRows()
 	for name, more := range map[string]func(string) []row{"tck": tcheckerRows, "imi": imitatorRows, "ispl": mcmasRows} {
 		flag.Func(name, "also measure the ."+name+" models in this `folder`", func(dir string) error {
@@ -68,6 +69,9 @@ func (b *bench) run(rows []row, only string, largest, attacks time.Duration) err
 	if b.guard {
 		return b.printGuard(wanted)
 	}
+	if b.sweep {
+		return b.printSweeps()
+	}
 	if attacks > 0 {
 		return b.printAttacks(wanted, attacks)
 	}
@@ -104,6 +108,7 @@ type bench struct {
 	runs   int
 	guard  bool
 	etcd   bool
+	sweep  bool
 	peers  map[*peer]*measurement
 	ratios map[string][][2]float64 // by group: how many times as fast, and as large
 }

@@ -92,6 +92,16 @@ func TestParallelRunsEachWorkerOnce(t *testing.T) {
 	}
 }
 
+func TestShareDoesEachJobOnce(t *testing.T) {
+	for _, size := range [][2]int{{1, 5}, {3, 0}, {3, 2}, {3, 100}} {
+		meter, runs := start(t.Context(), t, 0, plenty), make([]int, size[1])
+		wantReason(t, nil, func() { meter.Share(size[0], len(runs), func(_, job int) { runs[job]++ }) })
+		if !slices.Equal(runs, slices.Repeat([]int{1}, len(runs))) {
+			t.Errorf("%d workers did the jobs %v times", size[0], runs)
+		}
+	}
+}
+
 func TestAnyWorkerCanStopThemAll(t *testing.T) {
 	for quitter := range 3 {
 		meter := start(t.Context(), t, 0, plenty)

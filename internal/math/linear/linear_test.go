@@ -61,6 +61,18 @@ func TestArithmeticAgreesWithBigRationals(t *testing.T) {
 	wantNumber(t, linear.Int(math.MinInt64).Neg(), new(big.Rat).Neg(big.NewRat(math.MinInt64, 1)))
 }
 
+func TestFloat64IsTheNearest(t *testing.T) {
+	all, random := edges(), rand.New(rand.NewPCG(1, 2))
+	for range 10_000 {
+		all = append(all, big.NewRat(random.Int64N(1<<55)-1<<54, 1+random.Int64N(1<<54)))
+	}
+	for _, r := range all {
+		if want, _ := r.Float64(); linear.FromRat(r).Float64() != want {
+			t.Fatalf("%v gives %v, not %v", r, linear.FromRat(r).Float64(), want)
+		}
+	}
+}
+
 func TestParseReadsWhatStringWrites(t *testing.T) {
 	for _, r := range edges() {
 		n, _ := linear.Parse(linear.FromRat(r).String())

@@ -46,6 +46,15 @@ func newFixture(t *testing.T, behaviours map[int]behaviour) *fixture {
 	return &fixture{T: t, server: server, queue: rand.Text(), job: job, flags: []string{"--temporal", server.address}}
 }
 
+// long skips a test unless the long ones are asked for, and returns the size of the longest.
+func long(t *testing.T) (cells int) {
+	cells, err := strconv.Atoi(os.Getenv("SYNOD_TEST_CELLS"))
+	if err != nil {
+		t.Skip("a long test: set SYNOD_TEST_CELLS to a number of cells, such as 100000")
+	}
+	return cells
+}
+
 const sweepID = "c0ffee"
 
 func (f *fixture) workflowID() string { return "synod-sweep/" + f.queue + "/" + sweepID }

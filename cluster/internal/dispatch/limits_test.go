@@ -85,6 +85,11 @@ func TestLargeSweepsKeepWithinTemporalsLimits(t *testing.T) {
 	if len(batches) != 2 || batch.largest < fullResult*9/10 {
 		t.Fatalf("the run is no worst case: %+v", batches)
 	}
+	if !slices.ContainsFunc(f.history(f.workflowID()), func(e *history.HistoryEvent) bool {
+		return e.GetWorkflowExecutionSignaledEventAttributes().GetSignalName() == halfwaySignal
+	}) {
+		t.Error("the full batch did not make room for another")
+	}
 	atMost(t, "events of the measured sweep", sweep.events, fixedEvents+2*pieceEvents+2*batchEvents)
 	atMost(t, "events of the measured batch", batch.events, fixedEvents+batchSize*cellEvents)
 	atMost(t, "bytes of the measured batch", batch.bytes, warnings.bytes)
@@ -121,10 +126,7 @@ func TestLargeSweepsKeepWithinTemporalsLimits(t *testing.T) {
 }
 
 func TestALongRunKeepsWithinTemporalsLimits(t *testing.T) {
-	cells, err := strconv.Atoi(os.Getenv("SYNOD_TEST_CELLS"))
-	if err != nil {
-		t.Skip("takes minutes: set SYNOD_TEST_CELLS to a number of cells, such as 100000")
-	}
+	cells := long(t)
 	f := newFixture(t, nil)
 	f.workerOf(16, "echo", "1")
 	began := time.Now()

@@ -42,9 +42,7 @@ func TestTheCellOfAKilledWorkerGoesToAnother(t *testing.T) {
 }
 
 func TestACellThatKillsItsWorkersIsGivenUp(t *testing.T) {
-	if os.Getenv("SYNOD_TEST_CELLS") == "" {
-		t.Skip("waits for the loss of four workers: SYNOD_TEST_CELLS turns on the long tests")
-	}
+	long(t)
 	f := newFixture(t, map[int]behaviour{0: murderer})
 	client := f.sweep(0)
 	for range maxAttempts {
@@ -73,6 +71,7 @@ func TestAWorkerThatIsStoppedUsesUpNoAttempt(t *testing.T) {
 }
 
 func TestSlowCellsHoldUpNoOthers(t *testing.T) {
+	long(t)
 	// Each batch has a cell that stays until the last cell has run, and there are more batches than are started at first.
 	f := newFixture(t, nil)
 	cells := busyBatches*batchSize + 1

@@ -93,6 +93,7 @@ func (s *Stepper) post(c *column, id, letter uint32) uint32 {
 	key := keyOf(id, letter, uint32(c.index), 0)
 	result, found := s.posts.get(key)
 	if !found {
+		s.meter.Poll() // one step may send thousands, and each makes a longer copy
 		if c.content == letters {
 			result = uint64(s.enqueue(c, id, letter))
 		} else {

@@ -2,6 +2,7 @@ package types
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/synod/synod/internal/model"
 	"github.com/synod/synod/internal/source"
@@ -74,6 +75,8 @@ func conversionHint(have, want model.Type) string {
 		return "an agent is not a number: give the role a key, as in role Node[id in 1..N], and read id"
 	case elem != nil && mayFit(have, elem):
 		return "put one item in brackets: {x} is a set, and [x] a list"
+	case strings.Contains(have.String(), "opaque(") && strings.Contains(want.String(), "opaque("):
+		return "each opaque is a type of its own: name one, as in type Data = opaque(2), and use that in both places"
 	}
 	return kindHint(required(have), required(want))
 }

@@ -206,7 +206,7 @@ func (c *checker) operandOf(whole model.Type, e syntax.Expr, wrap func(model.Typ
 		}
 	}
 	if join(elem, y.Type()) == nil {
-		panic(mismatch(y, describe(whole)+" or "+describe(elem)))
+		panic(mismatch(y, describe(whole)+" or "+describe(elem)).WithHint(conversionHint(y.Type(), elem)))
 	}
 	one := singleton(y, wrap)
 	c.bounded(one.Type(), e.Where())

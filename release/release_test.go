@@ -8,6 +8,7 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"debug/elf"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -62,7 +63,7 @@ func unpack(t *testing.T, name string, data []byte) string {
 	must(t, err)
 	for files := tar.NewReader(unpacked); ; {
 		header, err := files.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return filepath.Join(dir, strings.TrimSuffix(name, ".tar.gz"))
 		}
 		must(t, err)

@@ -96,6 +96,11 @@ func (c *connection) dial(ctx context.Context, logs slog.Handler) (*service, err
 	return s, nil
 }
 
+// unanswered includes the deadline, since the SDK retries a server that is down until then.
+func unanswered(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || is[*serviceerror.DeadlineExceeded](err) || is[*serviceerror.Unavailable](err)
+}
+
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok

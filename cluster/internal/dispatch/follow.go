@@ -66,7 +66,7 @@ func (s *sweeper) follow(ctx context.Context, e execution, live bool) error {
 			_ = s.await(e.Run, closeGrace) // The workers may be stopped next, and it takes one to close a workflow.
 		}
 		return nil
-	case errors.Is(err, context.DeadlineExceeded) || is[*serviceerror.DeadlineExceeded](err) || is[*serviceerror.Unavailable](err):
+	case unanswered(err):
 		return fmt.Errorf("the server at %s has stopped answering; when it is back, the same command goes on", s.address)
 	case err != nil:
 		return fmt.Errorf("cannot follow the workflow %s: %w", e.ID, err)

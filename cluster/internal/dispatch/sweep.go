@@ -185,7 +185,7 @@ func (s *sweeper) watch(ctx context.Context) {
 		case <-time.After(watchEvery):
 		}
 		trouble := ""
-		if queue, err := s.DescribeTaskQueue(ctx, s.queue, enums.TASK_QUEUE_TYPE_WORKFLOW); is[*serviceerror.Unavailable](err) {
+		if queue, err := s.DescribeTaskQueue(ctx, s.queue, enums.TASK_QUEUE_TYPE_WORKFLOW); unanswered(err) {
 			trouble = fmt.Sprintf("The server at %s does not answer.", s.address)
 		} else if err == nil && !slices.ContainsFunc(queue.Pollers, alive) {
 			trouble = fmt.Sprintf("No worker polls the task queue %q. The sweep waits for `synod worker`.", s.queue)

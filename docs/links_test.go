@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -29,6 +30,15 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 			} else if hasAnchor && !anchors(read(t, path))[anchor] {
 				t.Errorf("%s links to %s, which is no heading", page, target)
 			}
+		}
+	}
+}
+
+func TestTheReadmeLinksToEveryPage(t *testing.T) {
+	targets := links(read(t, "../README.md"))
+	for _, page := range manual(t) {
+		if page != "../README.md" && !slices.Contains(targets, "docs/"+page) {
+			t.Errorf("the README does not link to %s", page)
 		}
 	}
 }

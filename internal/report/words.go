@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"html"
 	"math"
 	"strconv"
 	"strings"
@@ -79,6 +80,9 @@ func Visible(text string) string {
 	}
 	return b.String()
 }
+
+// Markup is Visible, for inside an element or an attribute of a picture.
+func Markup(text string) string { return html.EscapeString(Visible(text)) }
 
 // Hidden reports whether r acts on a display instead of showing on it.
 func Hidden(r rune) bool {

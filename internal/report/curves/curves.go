@@ -4,7 +4,6 @@ package curves
 import (
 	_ "embed" // for Style
 	"fmt"
-	"html"
 	"io"
 	"math"
 	"strings"
@@ -67,7 +66,7 @@ func SVG(l report.Learning) string {
 		right.drawKey(&w, i, penFor(i), outcome, latest[1+i])
 	}
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" class="curves" role="img" aria-label="%s" width="%.0f" height="%.0f" viewBox="0 0 %.0[2]f %.0[3]f">`+"\n",
-		escape(l.Title()+": "+l.Summary()), fullWidth, legendTop+rowHeight*float64(len(outcomes))) + w.String() + "</svg>"
+		report.Markup(l.Title()+": "+l.Summary()), fullWidth, legendTop+rowHeight*float64(len(outcomes))) + w.String() + "</svg>"
 }
 
 func finite(value float64) float64 {
@@ -136,7 +135,5 @@ func (c chart) drawKey(w io.Writer, row int, p pen, name, latest string) {
 }
 
 func text(w io.Writer, at point, class, content string) {
-	fmt.Fprintf(w, `<text class="%s" x="%.1f" y="%.1f">%s</text>`, class, at.x, at.y, escape(content))
+	fmt.Fprintf(w, `<text class="%s" x="%.1f" y="%.1f">%s</text>`, class, at.x, at.y, report.Markup(content))
 }
-
-func escape(content string) string { return html.EscapeString(report.Visible(content)) }

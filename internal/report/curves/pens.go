@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/synod/synod/internal/report"
 )
 
 // pen is how a line is drawn. Each has its own dashes and marker, so none is told by colour alone.
@@ -39,7 +41,7 @@ func (p pen) draw(w io.Writer, name string, line, marks []point) {
 		markers = append(markers, "M"+at.String()+" "+p.marker)
 	}
 	fmt.Fprintf(w, `<g class="%s"><title>%s</title><polyline class="line" stroke-dasharray="%s" points="%s"/><path class="marker" d="%s"/></g>`+"\n",
-		p.class, escape(name), p.dashes, strings.Join(points, " "), strings.Join(markers, " "))
+		p.class, report.Markup(name), p.dashes, strings.Join(points, " "), strings.Join(markers, " "))
 }
 
 const markersOnALine = 6

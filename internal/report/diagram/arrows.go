@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/synod/synod/internal/report"
 	"github.com/synod/synod/internal/trace"
 )
 
@@ -104,7 +105,7 @@ func (s *scene) drawFlight(w io.Writer, f *flight) {
 func (f *flight) draw(w io.Writer, r route, drawFate func()) {
 	course := courseOf(f)
 	fate := cmp.Or(string(f.Fate), course.meaning)
-	fmt.Fprintf(w, `<g class="flight %s"><title>%s</title>`, course.class, escape(fmt.Sprintf("%s from %s to %s: %s", f.Text, f.From, f.To, fate)))
+	fmt.Fprintf(w, `<g class="flight %s"><title>%s</title>`, course.class, report.Markup(fmt.Sprintf("%s from %s to %s: %s", f.Text, f.From, f.To, fate)))
 	course.draw(w, r)
 	if f.Fate != "" {
 		drawFate()

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	_ "embed" // for Style
 	"fmt"
-	"html"
 	"io"
 	"slices"
 	"strconv"
@@ -47,7 +46,7 @@ func SVG(t *trace.Trace, o Options) string {
 func wrap(picture, title string, size point, p *post) string {
 	legend, legendHeight := p.legend(size)
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" class="sequence" role="group" aria-label="%s" width="%.0f" height="%.0f" viewBox="0 0 %.0[2]f %.0[3]f">`+"\n",
-		escape(title), size.x, size.y+legendHeight) + picture + legend + "</svg>"
+		report.Markup(title), size.x, size.y+legendHeight) + picture + legend + "</svg>"
 }
 
 func (s *scene) drawBackground(w io.Writer) {
@@ -112,12 +111,12 @@ func (s *scene) drawLabels(w io.Writer) {
 
 func drawBox(w io.Writer, b *box, link string) {
 	if link != "" {
-		fmt.Fprintf(w, `<a href="%s%d">`, escape(link), b.step)
+		fmt.Fprintf(w, `<a href="%s%d">`, report.Markup(link), b.step)
 		defer fmt.Fprint(w, "</a>")
 	}
 	fmt.Fprintf(w, `<g class="event %s" data-step="%d"><title>step %[2]d`, b.class, b.step)
 	for _, l := range b.lines {
-		fmt.Fprint(w, "\n", escape(l.text))
+		fmt.Fprint(w, "\n", report.Markup(l.text))
 	}
 	fmt.Fprint(w, "</title>")
 	rect(w, "frame", b.x, b.y, b.w, b.h)
@@ -132,10 +131,8 @@ func rect(w io.Writer, class string, x, y, width, height float64) {
 }
 
 func text(w io.Writer, at point, class, content string) {
-	fmt.Fprintf(w, `<text class="%s" x="%.1f" y="%.1f">%s</text>`, class, at.x, at.y, escape(content))
+	fmt.Fprintf(w, `<text class="%s" x="%.1f" y="%.1f">%s</text>`, class, at.x, at.y, report.Markup(content))
 }
-
-func escape(content string) string { return html.EscapeString(report.Visible(content)) }
 
 func textWidth(content string) float64 { return float64(len([]rune(content))) * charWidth }
 

@@ -214,7 +214,7 @@ func longestDelay(steps []trace.Step) (longest linear.Number) {
 func (tl *timeline) addWait(step trace.Step, longest linear.Number) {
 	share := 0.0
 	if delay, _ := linear.Parse(step.Delay); delay.Sign() > 0 {
-		share, _ = delay.Div(longest).Rat().Float64()
+		share = delay.Div(longest).Float64()
 	}
 	wait := stretch{from: tl.endInstant(), text: "+" + step.Delay}
 	wait.to = wait.from + max(leastWait+(mostWait-leastWait)*math.Sqrt(share), labelWidth(wait.text))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synod/synod/internal/report"
 	"github.com/synod/synod/internal/trace"
 )
 
@@ -91,7 +92,7 @@ func (tl *timeline) drawSpan(w io.Writer, t *track, s span, end float64, tint in
 	if s.value == "" {
 		return
 	}
-	fmt.Fprintf(w, "<g><title>%s</title>", escape(t.name+" = "+s.value))
+	fmt.Fprintf(w, "<g><title>%s</title>", report.Markup(t.name+" = "+s.value))
 	rect(w, fmt.Sprint("span tint", tint), s.x, t.y, end-s.x, trackHeight)
 	label := func(x float64) {
 		text(w, point{x + padding, t.y + lineHeight - 1.5}, "value", clip(s.value, min(end-x, fullWidth/2)))

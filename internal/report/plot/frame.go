@@ -78,8 +78,7 @@ func (a axis) ticks() (ticks []linear.Number) {
 
 // share is how far along the axis a value is, from 0 to 1. Everything before this is exact.
 func (a axis) share(value linear.Number) float64 {
-	share, _ := value.Sub(a.low).Div(a.high.Sub(a.low)).Rat().Float64()
-	return share
+	return value.Sub(a.low).Div(a.high.Sub(a.low)).Float64()
 }
 
 func (f frame) polygon() []point {

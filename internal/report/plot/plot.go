@@ -4,7 +4,6 @@ package plot
 import (
 	_ "embed" // for Style
 	"fmt"
-	"html"
 	"slices"
 	"strings"
 
@@ -64,10 +63,8 @@ func SVG(r *report.Region, o Options) string {
 	c.drawAxes()
 	c.drawOutline()
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" class="plot" role="img" aria-label="%s" width="%.0f" height="%.0f" viewBox="0 0 %.0[2]f %.0[3]f">`+"\n%[4]s</svg>",
-		escape(o.Title), fullWidth, top+max(c.height+50, float64(c.keys)*keyHeight), c.String())
+		report.Markup(o.Title), fullWidth, top+max(c.height+50, float64(c.keys)*keyHeight), c.String())
 }
-
-func escape(text string) string { return html.EscapeString(report.Visible(text)) }
 
 func (c *canvas) pixel(p point) (x, y float64) {
 	return left + planeWidth*c.frame[0].share(p[0]), top + c.height*(1-c.frame[1].share(p[1]))
@@ -83,7 +80,7 @@ func (c *canvas) path(points ...point) string {
 }
 
 func (c *canvas) text(x, y float64, class, content string) {
-	fmt.Fprintf(c, `<text class="%s" x="%.1f" y="%.1f">%s</text>`+"\n", class, x, y, escape(content))
+	fmt.Fprintf(c, `<text class="%s" x="%.1f" y="%.1f">%s</text>`+"\n", class, x, y, report.Markup(content))
 }
 
 // drawPatterns gives each layer a texture, so that none is told by colour alone.
@@ -91,12 +88,12 @@ func (c *canvas) drawPatterns() {
 	textures := [layerCount]string{domain: `<path d="M0,4 h8"/>`, unknown: `<circle cx="4" cy="4" r="1.3"/>`}
 	for l, class := range layerClasses {
 		fmt.Fprintf(c, `<pattern id="%s-%s" class="%[2]s" width="8" height="8" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><rect x="-1" y="-1" width="10" height="10"/>%s</pattern>`+"\n",
-			escape(c.ID), class, textures[l])
+			report.Markup(c.ID), class, textures[l])
 	}
 }
 
 func (c *canvas) fill(l layer, path string) {
-	fmt.Fprintf(c, `<path fill="url(#%s-%s)" d="%s"/>`+"\n", escape(c.ID), layerClasses[l], path)
+	fmt.Fprintf(c, `<path fill="url(#%s-%s)" d="%s"/>`+"\n", report.Markup(c.ID), layerClasses[l], path)
 }
 
 func (c *canvas) drawAreas() {

@@ -4,7 +4,6 @@ package shape
 import (
 	_ "embed" // for Style
 	"fmt"
-	"html"
 	"math"
 	"strings"
 
@@ -44,7 +43,7 @@ func SVG(c *result.Cluster, relation result.Relation) string {
 	}
 	var w strings.Builder
 	fmt.Fprintf(&w, `<svg xmlns="http://www.w3.org/2000/svg" class="shape" role="img" aria-label="The nodes, joined by %s" width="%.0f" height="%.0f" viewBox="0 0 %.0[2]f %.0[3]f">`,
-		escape(relation.Name), size.x, size.y)
+		report.Markup(relation.Name), size.x, size.y)
 	for _, edge := range relation.Edges {
 		from, to := places[edge[0]], places[edge[1]]
 		dx, dy := to.x-from.x, to.y-from.y
@@ -62,12 +61,10 @@ func SVG(c *result.Cluster, relation result.Relation) string {
 	}
 	for i, n := range c.Nodes {
 		fmt.Fprintf(&w, `<g class="node" data-agent="%d"><rect x="%.1f" y="%.1f" width="%.1f" height="%.0f" rx="14"/><text x="%.1f" y="%.1f">%s</text></g>`,
-			i, places[i].x-width/2, places[i].y-nodeHeight/2, width, nodeHeight, places[i].x, places[i].y+4, escape(n.Name))
+			i, places[i].x-width/2, places[i].y-nodeHeight/2, width, nodeHeight, places[i].x, places[i].y+4, report.Markup(n.Name))
 	}
 	return w.String() + "</svg>"
 }
-
-func escape(text string) string { return html.EscapeString(report.Visible(text)) }
 
 // forest puts each parent above the middle of its children. It fails if a node has two parents, or there is a cycle.
 func forest(nodes int, relation result.Relation, pitch float64) (places []point, ok bool) {

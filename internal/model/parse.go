@@ -41,7 +41,10 @@ func (r *valueReader) expect(marks ...string) {
 // word is a name or a number, with an agent's key.
 func (r *valueReader) word() (word string) {
 	r.rest = strings.TrimLeft(r.rest, " ")
-	end := strings.IndexAny(r.rest+" ", " ,:{}[]")
+	end := strings.IndexAny(r.rest, " ,:{}[]")
+	if end < 0 {
+		end = len(r.rest)
+	}
 	if strings.HasPrefix(r.rest[end:], "[") && end > 0 {
 		end = max(end, strings.Index(r.rest, "]")+1)
 	}

@@ -56,6 +56,13 @@ func InUse() uint64 {
 	return samples[0].Value.Uint64() - samples[1].Value.Uint64()
 }
 
+// Peak is at least the most that InUse has been.
+func Peak() uint64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64()
+}
+
 // Reserve comes before an allocation, and abandons the job if it would not fit.
 func (m *Meter) Reserve(bytes uint64) {
 	const leftToTheWatch = 1 << 20

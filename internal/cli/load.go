@@ -36,7 +36,7 @@ func open(cmd *cobra.Command, path string) (input, error) {
 		return input{io.NopCloser(bytes.NewReader(data)), path}, err
 	}
 	if path == standardInput {
-		return input{io.NopCloser(cmd.InOrStdin()), "<stdin>"}, nil
+		return input{io.NopCloser(cmd.InOrStdin()), source.Piped}, nil
 	}
 	file, err := fileio.Open(path)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -24,6 +25,7 @@ type sweepCommand struct {
 	jobs     int
 	cache    string
 	fresh    bool
+	self     executable
 }
 
 func newSweep() *cobra.Command {
@@ -129,7 +131,10 @@ func (c *sweepCommand) job(cmd *cobra.Command, paths []string) (job *sweep.Job, 
 	if job.Grid, err = c.grid.grid(); err != nil {
 		return nil, err
 	}
-	if job.Version, err = build(); err != nil {
+	if c.self, err = thisExecutable(); err != nil {
+		return nil, err
+	}
+	if job.Version, err = c.self.build(); err != nil {
 		return nil, err
 	}
 	files, err := readModel(cmd, paths)
@@ -144,27 +149,27 @@ func (c *sweepCommand) job(cmd *cobra.Command, paths []string) (job *sweep.Job, 
 	return job, err
 }
 
-// rehearse starts cells with no time to work, until one is accepted. That reads the files which the model names,
-// and lets a bad model or flag fail once, not in every cell.
+// rehearse starts cells with no time to work, which reads the files that the model names. If all that it tries are
+// refused in the same words, the mistake is not in the grid, and is told once.
 func rehearse(ctx context.Context, job *sweep.Job) error {
 	const (
-		patience = 2 * time.Second
-		stride   = 1_000_003 // a prime above sweep.MaxCells, so the tries spread over every axis and miss no cell
+		patience     = 2 * time.Second
+		fewest, most = 16, 1000
 	)
 	ctx, cancel := context.WithCancel(ctx)
 	cancel()
-	var first error
 	start, size := time.Now(), job.Grid.Size()
-	for try, cell := 0, 0; try < size; try, cell = try+1, (cell+stride)%size {
-		if try > 0 && time.Since(start) > patience {
-			return fmt.Errorf("%w\nall of the %d cells that were tried are refused", first, try)
+	_, first := answerCell(ctx, job, 0, 1)
+	if first == nil || size == 1 {
+		return first
+	}
+	others := append([]int{size - 2}, rand.New(rand.NewPCG(0, 0)).Perm(size-2)...) // the far corner, then anywhere
+	for tried, other := range others {
+		if tried >= most || tried >= fewest && time.Since(start) > patience {
+			return fmt.Errorf("%w\nso it is with all of the %d cells that were tried", first, tried+1)
 		}
-		_, err := answerCell(ctx, job, cell, 1)
-		if err == nil {
-			return nil
-		}
-		if try == 0 {
-			first = err
+		if _, err := answerCell(ctx, job, other+1, 1); err == nil || err.Error() != first.Error() {
+			return nil //nolint:nilerr // the table tells each cell's own
 		}
 	}
 	return first
@@ -183,9 +188,7 @@ func (c *sweepCommand) shelf(job *sweep.Job) (*sweep.Shelf, error) {
 
 func (c *sweepCommand) runner(cmd *cobra.Command, job *sweep.Job) (sweep.Runner, error) {
 	if !cmd.Flags().Changed("temporal") {
-		program, err := os.Executable()
-		local := sweep.Local{Jobs: c.jobs, Command: func(jobs int) []string { return cellProcess(program, jobs) }}
-		return local, errors.Join(err, c.temporal.unused(cmd))
+		return sweep.Local{Jobs: c.jobs, Command: c.self.cellProcess}, c.temporal.unused(cmd)
 	}
 	if cmd.Flags().Changed("jobs") {
 		return nil, errors.New("with --temporal, --jobs is a flag of each synod worker")

@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/signal"
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,27 +31,34 @@ const cellCommand = "sweep-cell"
 // cellGrace is how long a cell may go on, past twice its time, with work that has no meter, such as reading its model.
 const cellGrace = 10 * time.Second
 
-// share is a cell's part of the machine, which it uses unless the job says otherwise.
-type share struct {
+type sweepCell struct {
+	// Its share of the machine, which it uses unless the job says otherwise.
 	cores  int
 	memory uint64
+
+	modified int64 // of the program, as the parent found it
 }
 
 // cellProcess is the command line of a cell, as one of so many that share this machine.
-func cellProcess(program string, jobs int) []string {
-	return []string{program, cellCommand, "--cores", strconv.Itoa(max(runtime.GOMAXPROCS(0)/jobs, 1)), "--memory", fmt.Sprint(verify.FreeMemory() / uint64(jobs))}
+func (p executable) cellProcess(jobs int) []string {
+	return []string{
+		p.path, cellCommand, "--modified", fmt.Sprint(p.modified),
+		"--cores", strconv.Itoa(max(runtime.GOMAXPROCS(0)/jobs, 1)), "--memory", fmt.Sprint(verify.FreeMemory() / uint64(jobs)),
+	}
 }
 
 func newSweepCell() *cobra.Command {
-	var s share
+	var s sweepCell
 	cmd := &cobra.Command{Use: cellCommand, Hidden: true, Args: positional(), RunE: s.run}
 	cmd.Flags().IntVar(&s.cores, "cores", 1, "")
 	cmd.Flags().Uint64Var(&s.memory, "memory", 1<<30, "")
+	cmd.Flags().Int64Var(&s.modified, "modified", 0, "")
 	return cmd
 }
 
-// run reads an order and prints its outcome. It fails only if another try, or another machine, might do better.
-func (s *share) run(cmd *cobra.Command, _ []string) error {
+// run reads an order and prints its receipt. It fails only if another try, or another machine, might do better.
+func (s *sweepCell) run(cmd *cobra.Command, _ []string) error {
+	start := time.Now()
 	signal.Ignore(os.Interrupt) // half an answer must not be kept, so the parent decides what Ctrl-C ends
 	var order sweep.Order
 	if err := json.NewDecoder(cmd.InOrStdin()).Decode(&order); err != nil {
@@ -59,25 +68,29 @@ func (s *share) run(cmd *cobra.Command, _ []string) error {
 	if job.Sources == nil || job.Grid.Validate() != nil || order.Cell < 0 || order.Cell >= job.Grid.Size() {
 		return errors.New("the order names no cell of a model")
 	}
-	if !isThisBuild(job.Version) {
-		return fmt.Errorf("the job is for Synod %s, and this is %s", job.Version, moduleVersion())
+	if err := expectBuild(job.Version, s.modified); err != nil {
+		return err
 	}
 	go func() {
 		_, _ = io.Copy(io.Discard, cmd.InOrStdin()) // however it ends, nobody waits for the answer
 		os.Exit(int(exitInconclusive))
 	}()
 
+	asked := job.Limits
+	job.Limits.Memory = cmp.Or(asked.Memory, s.memory)
 	var only sync.Mutex
 	finish := func(o sweep.Outcome) {
 		only.Lock()
-		if err := terminal.WriteJSON(cmd.OutOrStdout(), o); err != nil {
+		if err := terminal.WriteJSON(cmd.OutOrStdout(), receipt(o, asked, time.Since(start))); err != nil {
 			os.Exit(int(exitBadInput))
 		}
 		os.Exit(0)
 	}
-	job.Limits.Memory = cmp.Or(job.Limits.Memory, s.memory)
-	go func() { finish(sweep.Outcome{Exit: sweep.Open, Error: outgrow(job.Limits.Memory).Error()}) }()
-	if limit := job.Limits.Timeout; limit > 0 {
+	go func() {
+		finish(sweep.Outcome{Exit: sweep.Open, Error: fmt.Sprintf("%v: %v", budget.ErrMemory, outgrow(job.Limits.Memory))})
+	}()
+	// An attack measures and shrinks after its time, within bounds of its own, and what it found must not be lost.
+	if limit := asked.Timeout; limit > 0 && job.Command != "attack" {
 		time.AfterFunc(max(limit, 2*limit+cellGrace), func() {
 			finish(sweep.Outcome{Exit: sweep.Open, Error: "the job was ended: " + budget.ErrTime.Error()})
 		})
@@ -89,6 +102,12 @@ func (s *share) run(cmd *cobra.Command, _ []string) error {
 	}
 	finish(outcome)
 	return nil
+}
+
+func receipt(o sweep.Outcome, asked sweep.Limits, took time.Duration) sweep.Receipt {
+	used := sweep.Limits{Timeout: min(took, cmp.Or(asked.Timeout, took)), Memory: min(budget.Peak(), cmp.Or(asked.Memory, math.MaxUint64))}
+	outgrown := strings.Contains(o.Error, budget.ErrMemory.Error()) || bytes.Contains(o.Answer, []byte(budget.ErrMemory.Error()))
+	return sweep.Receipt{Outcome: o, Used: used, Provisional: asked.Memory == 0 && outgrown && o.Exit != sweep.Passed}
 }
 
 type cellKey struct{}

@@ -108,7 +108,7 @@ func (g *gridFlags) addAxis(own *pflag.Flag, text string) (err error) {
 	case i < 0:
 		g.axes = append(g.axes, axis)
 	case sweep.Combines(axis.Flag):
-		g.axes[i].Values, err = g.axes[i].Values.With(axis.Values)
+		g.axes[i].Values, err = g.axes[i].With(axis.Values)
 	default:
 		g.axes[i] = axis
 	}

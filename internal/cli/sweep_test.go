@@ -5,6 +5,7 @@ package cli_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -82,12 +83,18 @@ func TestAnInterruptedSweepKeepsWhatWasFinishedAndNothingElse(t *testing.T) {
 }
 
 // startCell gives a cell's process an order for the endless model, as a worker would.
-func startCell(t *testing.T, change func(*sweep.Job)) (cmd *exec.Cmd, in io.Closer, out *bytes.Buffer) {
+func startCell(t *testing.T, change func(*sweep.Job), flags ...string) (cmd *exec.Cmd, in io.Closer, out *bytes.Buffer) {
 	t.Helper()
 	job := sweep.Job{Question: sweep.Question{Version: "(devel)", Command: "check", Files: []string{"m.synod"}}, Sources: &source.Bundle{}}
 	job.Sources.Add("m.synod", []byte(endless))
 	change(&job)
-	cmd, out = exec.CommandContext(t.Context(), "synod", "sweep-cell"), &bytes.Buffer{}
+	path, _ := exec.LookPath("synod")
+	program, err := os.Stat(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd = exec.CommandContext(t.Context(), path, append([]string{"sweep-cell", fmt.Sprint("--modified=", program.ModTime().UnixNano())}, flags...)...)
+	out = &bytes.Buffer{}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), out, out
 	if err := os.WriteFile(filepath.Join(cmd.Dir, "private.synod"), []byte(endless), 0o644); err != nil {
 		t.Fatal(err)
@@ -133,5 +140,22 @@ func TestACellOfAnotherVersionIsLeftToAnotherWorker(t *testing.T) {
 	cmd, _, out := startCell(t, func(j *sweep.Job) { j.Version = "v0.0.1" })
 	if err := cmd.Wait(); err == nil || !strings.Contains(out.String(), "the job is for Synod v0.0.1") {
 		t.Errorf("got %v and %q", err, out)
+	}
+}
+
+func TestACellNoticesThatItsProgramWasReplaced(t *testing.T) {
+	cmd, _, out := startCell(t, func(j *sweep.Job) { j.Version += "#0123" }, "--modified=1")
+	if err := cmd.Wait(); err == nil || !strings.Contains(out.String(), "the job is for Synod (devel)#0123") {
+		t.Errorf("got %v and %q", err, out)
+	}
+}
+
+func TestOnlyACellThatOutgrowsItsShareIsProvisional(t *testing.T) {
+	for _, limit := range []uint64{0, 48 << 20} {
+		cmd, _, out := startCell(t, func(j *sweep.Job) { j.Limits.Memory = limit }, fmt.Sprint("--memory=", 48<<20))
+		var got sweep.Receipt
+		if err := errors.Join(cmd.Wait(), json.Unmarshal(out.Bytes(), &got)); err != nil || got.Exit != sweep.Open || got.Provisional != (limit == 0) {
+			t.Errorf("with a limit of %d, got %v and %s", limit, err, out)
+		}
 	}
 }

@@ -38,22 +38,46 @@ func moduleVersion() string {
 	return unstamped
 }
 
-// build names this program's code. A version does that only for a clean commit, so any other has a hash of the program too.
-func build() (string, error) {
+// executable is the file that cells are started from.
+type executable struct {
+	path     string
+	modified int64
+}
+
+func thisExecutable() (executable, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return executable{}, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return executable{}, err
+	}
+	return executable{path, info.ModTime().UnixNano()}, nil
+}
+
+// build names this program's code. A version does that only for a clean commit, so any other has a hash of the file too.
+func (p executable) build() (string, error) {
 	name := moduleVersion()
 	if name != unstamped && !strings.HasSuffix(name, "+dirty") {
 		return name, nil
 	}
-	path, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	program, err := os.ReadFile(path)
-	return fmt.Sprintf("%s#%016x", name, xxh3.Hash(program)), err
+	code, err := os.ReadFile(p.path)
+	return fmt.Sprintf("%s#%016x", name, xxh3.Hash(code)), err
 }
 
-// isThisBuild leaves out the hash, which would cost each cell as much as a small search.
-func isThisBuild(build string) bool {
-	name, _, _ := strings.Cut(build, "#")
-	return name == moduleVersion()
+// expectBuild hashes the file only if it has changed since the parent did, as that would cost each cell as much as a small search.
+func expectBuild(wanted string, modified int64) error {
+	self, err := thisExecutable()
+	if err != nil {
+		return err
+	}
+	if name, _, _ := strings.Cut(wanted, "#"); name == moduleVersion() && self.modified == modified {
+		return nil
+	}
+	build, err := self.build()
+	if err == nil && build != wanted {
+		return fmt.Errorf("the job is for Synod %s, and %s is now %s", wanted, self.path, build)
+	}
+	return err
 }

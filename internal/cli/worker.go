@@ -64,14 +64,14 @@ func (f *temporalFlags) command(cmd *cobra.Command, verb, version string) ([]str
 	if f.address == "" {
 		return nil, errors.New("--temporal must give the address of a Temporal server, such as localhost:7233")
 	}
-	program, err := exec.LookPath(clusterProgram)
+	path, err := exec.LookPath(clusterProgram)
 	if self, unknown := os.Executable(); err != nil && unknown == nil {
-		program, err = exec.LookPath(filepath.Join(filepath.Dir(self), clusterProgram))
+		path, err = exec.LookPath(filepath.Join(filepath.Dir(self), clusterProgram))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("--temporal needs %[1]s, which is neither on PATH nor beside synod\nin a clone, install it with: go install -C cluster ./cmd/%[1]s", clusterProgram)
 	}
-	return append([]string{program, verb, "--temporal=" + f.address, "--task-queue=" + f.queue + "@" + version}, f.given(cmd)...), nil
+	return append([]string{path, verb, "--temporal=" + f.address, "--task-queue=" + f.queue + "@" + version}, f.given(cmd)...), nil
 }
 
 func newWorker() *cobra.Command {
@@ -86,11 +86,11 @@ version of Synod, until Ctrl-C. Models come with the cells, so it needs no files
 		Example: "  synod worker --temporal localhost:7233 --jobs 4",
 		Args:    positional(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			self, err := os.Executable()
+			self, err := thisExecutable()
 			if err != nil {
 				return err
 			}
-			version, err := build()
+			version, err := self.build()
 			if err != nil {
 				return err
 			}
@@ -98,7 +98,7 @@ version of Synod, until Ctrl-C. Models come with the cells, so it needs no files
 			if err != nil {
 				return err
 			}
-			return become(slices.Concat(command, []string{"--jobs=" + strconv.Itoa(jobs), "--"}, cellProcess(self, jobs)))
+			return become(slices.Concat(command, []string{"--jobs=" + strconv.Itoa(jobs), "--"}, self.cellProcess(jobs)))
 		},
 	}
 	cmd.Flags().SortFlags = false

@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/synod/synod/internal/result"
+	"github.com/synod/synod/internal/source"
 	"github.com/synod/synod/internal/sweep"
 )
 
@@ -218,7 +219,7 @@ func detailsOf(cell sweep.Cell) (details []string) {
 func (s *Sweep) Command(number int) string { return commandLine(&s.study.Question, number-1) }
 
 func commandLine(q *sweep.Question, cell int) string {
-	words := append([]string{"synod", q.Command}, q.Files...)
+	words := append([]string{"synod", q.Command}, each(q.Files, argument)...)
 	for _, flag := range q.FlagsAt(cell) {
 		switch {
 		case flag.Name == sweep.Define:
@@ -238,6 +239,17 @@ func commandLine(q *sweep.Question, cell int) string {
 		words = append(words, "--memory", strconv.FormatUint(bytes, 10))
 	}
 	return strings.Join(each(words, shellWord), " ")
+}
+
+// argument is how a file is typed.
+func argument(name string) string {
+	switch {
+	case name == source.Piped:
+		return "-"
+	case strings.HasPrefix(name, "-"):
+		return "./" + name
+	}
+	return name
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./=,:+-]+$`)

@@ -8,6 +8,9 @@ import (
 	"unicode/utf8"
 )
 
+// Piped is the name of a file that came on standard input.
+const Piped = "<stdin>"
+
 // File is a named text whose lines end in "\n".
 type File struct {
 	Name       string

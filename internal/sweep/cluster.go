@@ -55,6 +55,9 @@ func (c Cluster) Run(ctx context.Context, job *Job, cells []int, reply func(Repl
 	}
 	err := process.Wait()
 	if cause := strings.TrimSpace(strings.TrimPrefix(complaint.String(), "synod-cluster:")); err != nil && cause != "" {
+		if ctx.Err() != nil {
+			c.Note(cause) // the sweep may be going on without us
+		}
 		return errors.New(cause)
 	}
 	if err := cmp.Or(reading, err); err != nil {

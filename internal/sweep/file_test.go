@@ -51,14 +51,16 @@ func TestVersion1OpensWholeHoweverItWasSaved(t *testing.T) {
 func TestAFileThatIsNoSweepIsRefusedWithTheCause(t *testing.T) {
 	with := func(old, changed string) string { return strings.Replace(sample(t), old, changed, 1) }
 	for text, want := range map[string]string{
-		"":                                   "not the JSON of a sweep",
-		`{"engine": "explicit"}`:             "not the JSON of a sweep",
-		sample(t)[:len(sample(t))/2]:         "damaged near byte",
-		sample(t) + sample(t):                "goes on past its end",
-		with(`"version": 1`, `"version": 2`): "install a newer one",
-		with(`"send_omission"`, `"crash"`):   "its axes make 2 cells, and it has 4",
-		with(`"exit": 0`, `"exit": 7`):       "7 is no exit code",
-		with(`"kept": 0`, `"kept": "a few"`): "damaged",
+		"":                                    "not the JSON of a sweep",
+		`{"engine": "explicit"}`:              "not the JSON of a sweep",
+		sample(t)[:len(sample(t))/2]:          "damaged near byte",
+		sample(t) + sample(t):                 "goes on past its end",
+		with(`"version": 1`, `"version": 2`):  "install a newer one",
+		with(`"send_omission"`, `"crash"`):    "its axes make 2 cells, and it has 4",
+		with(`"exit": 0`, `"exit": 7`):        "7 is no exit code",
+		with(`"exit": 0,`, ""):                "no exit code",
+		with(`"cells": [`, `"cells": [null,`): "no exit code",
+		with(`"kept": 0`, `"kept": "a few"`):  "damaged",
 	} {
 		if _, err := sweep.Decode(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)

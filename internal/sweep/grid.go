@@ -126,20 +126,20 @@ func split(text string, separator rune) (parts []string) {
 }
 
 // With pairs each value with each of some more, for a flag that Combines and is given twice.
-func (v Values) With(more Values) (Values, error) {
-	if len(v)*len(more) > MaxCells {
+func (a Axis) With(more Values) (Values, error) {
+	if len(a.Values)*len(more) > MaxCells {
 		return nil, errTooMany
 	}
 	var pairs []string
-	for _, a := range v {
-		for _, b := range more {
+	for _, first := range a.Values {
+		for _, second := range more {
 			switch {
-			case a == Intact:
-				pairs = append(pairs, b)
-			case b == Intact:
-				pairs = append(pairs, a)
+			case a.Flag == Without && first == Intact:
+				pairs = append(pairs, second)
+			case a.Flag == Without && second == Intact:
+				pairs = append(pairs, first)
 			default:
-				pairs = append(pairs, a+"+"+b)
+				pairs = append(pairs, first+"+"+second)
 			}
 		}
 	}

@@ -93,7 +93,7 @@ func TestCellsAreNumberedAsNestedLoopsWouldMeetThem(t *testing.T) {
 }
 
 func TestAPlusCombinesOnlyFaultsAndLabels(t *testing.T) {
-	without, _ := sweep.Values{"none", "a"}.With(sweep.Values{"none", "b"})
+	without, _ := sweep.Axis{Flag: sweep.Without, Values: sweep.Values{"none", "a"}}.With(sweep.Values{"none", "b"})
 	q := sweep.Question{Grid: sweep.Grid{
 		{Name: "N", Flag: sweep.Define, Values: sweep.Values{"1+2"}},
 		{Name: "faults", Flag: sweep.Faults, Values: sweep.Values{"crash(max: T+1)+restart"}},

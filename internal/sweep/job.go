@@ -42,9 +42,9 @@ type Limits struct {
 	Memory  uint64        `json:"bytes,omitempty"`       // 0 is a share of what is free
 }
 
-// cover reports whether work that fitted in other limits fits in these.
-func (l Limits) cover(other Limits) bool {
-	return (l.Timeout == 0 || other.Timeout != 0 && other.Timeout <= l.Timeout) && (l.Memory == 0 || other.Memory != 0 && other.Memory <= l.Memory)
+// cover reports whether work that used so much fits in these limits.
+func (l Limits) cover(used Limits) bool {
+	return (l.Timeout == 0 || used.Timeout <= l.Timeout) && (l.Memory == 0 || used.Memory <= l.Memory)
 }
 
 // FlagsAt are a cell's flags, but for the limits.

@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,6 +46,13 @@ type Outcome struct {
 	Answer json.RawMessage `json:"answer"`          // the command's own JSON, or null
 }
 
+// Receipt is what a cell's process prints.
+type Receipt struct {
+	Outcome
+	Used        Limits `json:"used"`                  // the least limits that would have made no difference
+	Provisional bool   `json:"provisional,omitempty"` // it outgrew its share of a machine, so a later sweep tries again
+}
+
 // Cell is an outcome without its traces, so that those of a whole grid fit in memory.
 type Cell struct {
 	Exit   Exit    `json:"exit"`
@@ -52,6 +60,19 @@ type Cell struct {
 	Answer *Digest `json:"answer"`
 
 	keptAt string // the file with the whole outcome, if there is one
+}
+
+// UnmarshalJSON insists on an exit code, or a cell that is missing would seem to hold.
+func (c *Cell) UnmarshalJSON(data []byte) error {
+	type fields Cell
+	c.Exit = -1
+	if err := json.Unmarshal(data, (*fields)(c)); err != nil {
+		return err
+	}
+	if c.Exit < 0 {
+		return errors.New("a cell has no exit code")
+	}
+	return nil
 }
 
 // Digest is the part of an answer that a table shows.

@@ -10,7 +10,7 @@ import (
 // Reply is a runner's word on one cell.
 type Reply struct {
 	Cell    int             `json:"cell"`
-	Result  json.RawMessage `json:"result"`  // an Outcome
+	Result  json.RawMessage `json:"result"`  // a Receipt
 	Failure string          `json:"failure"` // why there is none, which is not the model's fault
 }
 

@@ -33,7 +33,7 @@ func (s *scripted) Run(_ context.Context, _ *sweep.Job, cells []int, reply func(
 }
 
 const (
-	holds       = `{"exit": 0, "answer": {"states": "5"}}`
+	holds       = `{"exit": 0, "answer": {"states": "5"}, "used": {"nanoseconds": 2000000000, "bytes": 1000000}}`
 	cutShort    = `{"exit": 3, "answer": {"stopped": "the time limit was reached"}}`
 	partlyFound = `{"exit": 1, "answer": {"stopped": "the time limit was reached"}}`
 )
@@ -67,16 +67,18 @@ func TestACellIsRepeatedOnlyIfItsAnswerMightDiffer(t *testing.T) {
 		change func(*sweep.Job)
 		want   []int
 	}{
-		"nothing":     {unchanged, nil},
-		"version":     {func(j *sweep.Job) { j.Version = "v2" }, all},
-		"command":     {func(j *sweep.Job) { j.Command = "synth" }, all},
-		"model":       {func(j *sweep.Job) { j.Sources.Files[0] = []byte("const N = 2") }, all},
-		"flag":        {func(j *sweep.Job) { j.Flags = []sweep.Flag{{Name: "property", Value: "p"}} }, all},
-		"value":       {func(j *sweep.Job) { j.Grid[0].Values[1] = "9" }, []int{1}},
-		"more time":   {func(j *sweep.Job) { j.Limits.Timeout *= 2 }, limited},
-		"no limits":   {func(j *sweep.Job) { j.Limits = sweep.Limits{} }, limited},
-		"less time":   {func(j *sweep.Job) { j.Limits.Timeout /= 2 }, all},
-		"less memory": {func(j *sweep.Job) { j.Limits.Memory /= 2 }, all},
+		"nothing":           {unchanged, nil},
+		"version":           {func(j *sweep.Job) { j.Version = "v2" }, all},
+		"command":           {func(j *sweep.Job) { j.Command = "synth" }, all},
+		"model":             {func(j *sweep.Job) { j.Sources.Files[0] = []byte("const N = 2") }, all},
+		"flag":              {func(j *sweep.Job) { j.Flags = []sweep.Flag{{Name: "property", Value: "p"}} }, all},
+		"value":             {func(j *sweep.Job) { j.Grid[0].Values[1] = "9" }, []int{1}},
+		"more time":         {func(j *sweep.Job) { j.Limits.Timeout *= 2 }, limited},
+		"no limits":         {func(j *sweep.Job) { j.Limits = sweep.Limits{} }, limited},
+		"less time":         {func(j *sweep.Job) { j.Limits.Timeout /= 2 }, limited},
+		"less memory":       {func(j *sweep.Job) { j.Limits.Memory /= 2 }, limited},
+		"too little time":   {func(j *sweep.Job) { j.Limits.Timeout = time.Second }, all},
+		"too little memory": {func(j *sweep.Job) { j.Limits.Memory = 1000 }, all},
 	} {
 		dir := t.TempDir()
 		asked(t, dir, unchanged, holds, cutShort, partlyFound)
@@ -92,6 +94,14 @@ func TestAnAttackThatIsGivenMoreTimePlaysAgain(t *testing.T) {
 		if got := asked(t, dir, func(j *sweep.Job) { j.Command, j.Limits.Timeout = "attack", timeout }, holds); len(got) != 1 {
 			t.Errorf("with %v, it was kept", timeout)
 		}
+	}
+}
+
+func TestAProvisionalAnswerIsTriedAgain(t *testing.T) {
+	dir := t.TempDir()
+	asked(t, dir, unchanged, holds, `{"exit": 3, "provisional": true}`)
+	if got := asked(t, dir, unchanged, holds, holds); !slices.Equal(got, []int{1}) {
+		t.Errorf("the cells %v ran", got)
 	}
 }
 

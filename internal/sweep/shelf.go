@@ -1,28 +1,23 @@
 package sweep
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/synod/synod/internal/fileio"
 )
 
-// Shelf keeps the finished cells of a job, a file for each, where any sweep that asks the same finds them.
+// Shelf keeps the finished cells of a job, a file with a Receipt for each, where any sweep that asks the same finds them.
+// Only the version of Synod that wrote a file reads it, as that is part of its name.
 type Shelf struct {
 	dir   string
 	job   *Job
 	model string // a hash of what all cells share
-}
-
-// kept is a file on the shelf. Only the version of Synod that wrote it reads it, as that is part of its name.
-type kept struct {
-	Limits  Limits          `json:"limits"`
-	Outcome json.RawMessage `json:"outcome"`
 }
 
 // OpenShelf makes its folder if need be.
@@ -53,24 +48,22 @@ func (s *Shelf) path(cell int, limited bool) string {
 func (s *Shelf) find(cell int) (Cell, bool) {
 	for _, limited := range []bool{false, true} {
 		c := Cell{keptAt: s.path(cell, limited)}
-		if k, err := readKept(c.keptAt); err == nil && s.job.Limits.cover(k.Limits) && json.Unmarshal(k.Outcome, &c) == nil {
+		if r, data, err := readReceipt(c.keptAt); err == nil && !r.Provisional && s.job.Limits.cover(r.Used) && json.Unmarshal(data, &c) == nil {
 			return c, true
 		}
 	}
 	return Cell{}, false
 }
 
-func readKept(path string) (k kept, err error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return k, err
+func readReceipt(path string) (r Receipt, data []byte, err error) {
+	if data, err = os.ReadFile(path); err == nil {
+		err = json.Unmarshal(data, &r)
 	}
-	err = json.Unmarshal(data, &k)
-	return k, err
+	return r, data, err
 }
 
-func (s *Shelf) keep(cell int, outcome json.RawMessage) (c Cell, err error) {
-	if err := json.Unmarshal(outcome, &c); err != nil {
+func (s *Shelf) keep(cell int, receipt []byte) (c Cell, err error) {
+	if err := json.Unmarshal(receipt, &c); err != nil {
 		return Cell{Exit: Open, Error: "its process gave no answer: " + err.Error()}, nil
 	}
 	cutShort := c.Exit == Open || c.Answer != nil && c.Answer.Stopped != ""
@@ -78,23 +71,19 @@ func (s *Shelf) keep(cell int, outcome json.RawMessage) (c Cell, err error) {
 	if err := os.MkdirAll(filepath.Dir(c.keptAt), 0o700); err != nil {
 		return c, fmt.Errorf("cannot keep cells in %s: %w", s.dir, fileio.Cause(err))
 	}
-	return c, fileio.Stream(c.keptAt, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(kept{s.job.Limits, outcome})
-	})
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, receipt) // it was read above
+	return c, fileio.Write(c.keptAt, compact.Bytes())
 }
 
 // Outcome is a cell of a sweep that has just run, with its whole answer.
 func (c Cell) Outcome() (Outcome, error) {
-	o := Outcome{Exit: c.Exit, Error: c.Error}
 	if c.keptAt == "" {
-		return o, nil
+		return Outcome{Exit: c.Exit, Error: c.Error}, nil
 	}
-	k, err := readKept(c.keptAt)
+	r, _, err := readReceipt(c.keptAt)
 	if err != nil {
-		return o, fmt.Errorf("a kept cell is gone: %w", err)
+		return Outcome{}, fmt.Errorf("a kept cell is gone: %w", err)
 	}
-	err = json.Unmarshal(k.Outcome, &o)
-	return o, err
+	return r.Outcome, nil
 }

@@ -1,4 +1,5 @@
-// Package dispatch runs the cells of a sweep on Temporal's workers. Jobs and results are JSON that it does not look into.
+// Package dispatch runs the cells of a sweep on Temporal's workers. Jobs and results are JSON that it does not look into, except
+// that a result with "provisional": true is not handed to a later sweep.
 //
 // A sweep is a workflow whose history holds the job, once. It starts a child workflow for each batch of cells, and a batch
 // schedules an activity for each cell. Workers read the job, and clients the results, straight from these histories. So
@@ -68,7 +69,7 @@ func command(args []string) error {
 		if flags.NArg() > 1 {
 			return errors.New("sweep takes no arguments: it reads stdin")
 		}
-		signal.Ignore(os.Interrupt) // The parent gets it too, and decides.
+		signal.Ignore(os.Interrupt, syscall.SIGTERM) // The parent gets them too, and decides.
 		return sweep(server, *queue, os.Stdin, os.Stdout)
 	case name == "worker":
 		if flags.NArg() < 2 {

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -19,7 +20,7 @@ const batchStagger = 50 * time.Millisecond
 var errFinished = errors.New("every cell is reported")
 
 // follow reports the cells of one run of the sweep, until it ends or none is wanted. A run that is not live had ended before
-// this client came: its results are taken, but its failures are left to be tried again.
+// this client came: its results are taken, but its failures and provisional results are left to be tried again.
 func (s *sweeper) follow(ctx context.Context, e execution, live bool) error {
 	var ended enums.EventType
 	group, ctx := errgroup.WithContext(ctx)
@@ -75,7 +76,7 @@ func (s *sweeper) follow(ctx context.Context, e execution, live bool) error {
 	case ended == enums.EVENT_TYPE_WORKFLOW_EXECUTION_FAILED:
 		return fmt.Errorf("the sweep failed: %w", s.await(e.Run, dialTimeout))
 	default:
-		return fmt.Errorf("the workflow %s was stopped from elsewhere", e.ID)
+		return errStopped
 	}
 }
 
@@ -102,7 +103,7 @@ func (s *sweeper) followBatch(ctx context.Context, e execution, live bool) error
 			return err
 		}
 		if cell, ok := cells[scheduled]; ok && s.wantsAny(cell) && (live || o.Failure == "") {
-			if err := unlessGone(s.report(ctx, cell, o)); err != nil {
+			if err := unlessGone(s.report(ctx, cell, o, live)); err != nil {
 				return err
 			}
 			if s.finished() {
@@ -113,7 +114,7 @@ func (s *sweeper) followBatch(ctx context.Context, e execution, live bool) error
 	return nil
 }
 
-func (s *sweeper) report(ctx context.Context, cell int, o outcome) (err error) {
+func (s *sweeper) report(ctx context.Context, cell int, o outcome, live bool) (err error) {
 	var result []byte
 	switch {
 	case o.Failure != "":
@@ -125,6 +126,10 @@ func (s *sweeper) report(ctx context.Context, cell int, o outcome) (err error) {
 	}
 	if err != nil {
 		return fmt.Errorf("cell %d: %w", cell, err)
+	}
+	var marks struct{ Provisional bool }
+	if !live && json.Unmarshal(result, &marks) == nil && marks.Provisional {
+		return nil
 	}
 	return s.result(cell, result)
 }

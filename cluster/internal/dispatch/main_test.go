@@ -116,6 +116,7 @@ const (
 	broken   behaviour = "broken"   // always fails
 	garbled  behaviour = "garbled"  // prints no JSON
 	refusing behaviour = "refusing" // answers that the model is bad
+	cramped  behaviour = "cramped"  // answers that another machine might do better
 	endless  behaviour = "endless"  // prints more than a result may hold
 	held     behaviour = "held"     // waits to be released, and gives half an answer if stdin closes first
 	deaf     behaviour = "deaf"     // never ends by itself
@@ -136,6 +137,9 @@ func noise(bytes int) string {
 }
 
 func (j *testJob) answer(cell int) string {
+	if j.Behaviours[cell] == cramped {
+		return `{"provisional":true}`
+	}
 	if j.Behaviours[cell] == refusing {
 		return `{"error":"a <bad> model"}`
 	}

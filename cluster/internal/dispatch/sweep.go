@@ -27,6 +27,7 @@ const (
 
 var (
 	errCancelled = errors.New("the parent has cancelled the sweep")
+	errStopped   = errors.New("someone else has ended the sweep")
 	errDetached  = errors.New("the parent has gone")
 )
 
@@ -70,6 +71,9 @@ func sweep(server *connection, queue string, stdin io.Reader, stdout io.Writer) 
 	case errors.Is(err, errCancelled):
 		err = s.cancel()
 	case s.finished():
+		err = nil
+	case errors.Is(err, errStopped):
+		s.notef("The workflow %s was stopped from elsewhere.", s.id)
 		err = nil
 	}
 	running.Wait() // No line is left half written.

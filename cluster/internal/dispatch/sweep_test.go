@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"go.temporal.io/api/enums/v1"
@@ -67,13 +68,24 @@ func TestALaterCallRepeatsFailuresAndAFreshOneEverything(t *testing.T) {
 	}
 }
 
+func TestALaterCallRepeatsAProvisionalResult(t *testing.T) {
+	f := newFixture(t, map[int]behaviour{1: cramped})
+	f.worker(2)
+	for runs := 1; runs <= 2; runs++ {
+		f.wantAnswers(f.sweep(0, 1), 0, 1)
+		f.wantRuns(1, runs)
+		eventually(t, "the end of the sweep", func() bool { return f.status() == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED })
+	}
+}
+
 func TestAFreshSweepTakesThePlaceOfARunningOne(t *testing.T) {
 	f := newFixture(t, map[int]behaviour{0: held})
 	f.worker(2)
 	first := f.sweep(0)
 	old := f.awaitRun(0, 1)
 	second := f.submit([]int{0}, true)
-	first.wantError("stopped from elsewhere")
+	first.awaitText(&first.stdout, "stopped from elsewhere")
+	f.wantAnswers(first)
 	awaitDeath(t, old)
 	f.release()
 	f.wantAnswers(second, 0)
@@ -114,6 +126,7 @@ func TestCancellingNeedsNoWorker(t *testing.T) {
 	f := newFixture(t, nil)
 	client := f.sweep(0)
 	client.awaitText(&client.stdout, f.workflowID())
+	_ = client.Process.Signal(syscall.SIGTERM) // as its parent's whole group may get
 	fmt.Fprintln(client.stdin, "cancel")
 	f.wantAnswers(client)
 	if got := f.status(); got != enums.WORKFLOW_EXECUTION_STATUS_TERMINATED {

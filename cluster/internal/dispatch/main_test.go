@@ -97,6 +97,7 @@ func startServer() (string, error) {
 	// The shell ends the server when its stdin closes, even if the tests have crashed.
 	cmd := exec.Command("sh", "-c", `temporal server start-dev --headless --ip 127.0.0.1 --port "$0" & read -r _; kill -9 $!; wait`,
 		strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	cmd.Stderr = os.Stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return "", err

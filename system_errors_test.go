@@ -1,6 +1,7 @@
 package synod_test
 
 import (
+	"errors"
 	"maps"
 	"runtime"
 	"slices"
@@ -142,7 +143,9 @@ func TestCodeThatCannotBeCheckedIsAnError(t *testing.T) {
 			do: func(p *puppet, _ node.Env[string]) { p.log = append(p.log, -p.pokes) },
 			change: func(s *puppets) {
 				s.Invariants = map[string]func([]*puppet) error{"sorting": func(nodes []*puppet) error {
-					slices.Sort(nodes[0].log)
+					if slices.Sort(nodes[0].log); len(nodes[0].log) > 100 {
+						return errors.New("the log is too long")
+					}
 					return nil
 				}}
 			},

@@ -1,5 +1,7 @@
 package system
 
+import "slices"
+
 // product runs through the ways of giving each agent one of its options. Twins have the same options and take
 // them in ascending order, so for them it lists multisets.
 type product[Option any] struct {
@@ -18,8 +20,8 @@ func (p *product[Option]) first() bool {
 }
 
 func (p *product[Option]) advance() bool {
-	for agent := len(p.picked) - 1; agent >= 0; agent-- {
-		if p.picked[agent]+1 == len(p.lists[agent]) {
+	for agent, picked := range slices.Backward(p.picked) {
+		if picked+1 == len(p.lists[agent]) {
 			continue
 		}
 		p.picked[agent]++

@@ -97,15 +97,15 @@ func goalsOnAGrid(t *testing.T, m *model.Model) []bool {
 	met, seen := make([]bool, len(m.Properties)), map[string]bool{}
 	var queue []state
 	add := func(at timed.Key, clocks values) {
-		key := string(at)
+		key := []byte(string(at))
 		for _, clock := range sys.Place(at).Clocks {
 			if clocks[clock.Var].Cmp(linear.Int(randommodel.TimedBound)) > 0 {
 				clocks[clock.Var] = linear.Int(randommodel.TimedBound)
 			}
-			key += fmt.Sprint(" ", clocks[clock.Var])
+			key = fmt.Append(key, " ", clocks[clock.Var])
 		}
-		if !seen[key] {
-			seen[key], queue = true, append(queue, state{slices.Clone(at), clocks})
+		if !seen[string(key)] {
+			seen[string(key)], queue = true, append(queue, state{slices.Clone(at), clocks})
 		}
 	}
 	sys.Starts(func(e *timed.Edge) { add(e.Target, values{}) })

@@ -135,8 +135,8 @@ func tuples(m *model.Model, fields []model.Field, parts ...Domain) Domain {
 	}
 	return Domain{Size: size, nth: func(i int64) value.Value {
 		items := make([]value.Value, len(parts))
-		for at := len(parts) - 1; at >= 0; at-- {
-			items[at], i = parts[at].At(i%parts[at].Size), i/parts[at].Size
+		for at, part := range slices.Backward(parts) {
+			items[at], i = part.At(i%part.Size), i/part.Size
 		}
 		return value.Of(items...)
 	}}

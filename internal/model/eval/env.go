@@ -5,6 +5,7 @@ package eval
 import (
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/synod/synod/internal/budget"
@@ -140,7 +141,7 @@ func (o *Odometer) Pick(n int64) int64 {
 // Advance prepares the next run, and reports whether there is one.
 func (o *Odometer) Advance() bool {
 	o.next = 0
-	for last := len(o.wheels) - 1; last >= 0; last-- {
+	for last := range slices.Backward(o.wheels) {
 		if o.wheels[last].at++; o.wheels[last].at < o.wheels[last].size {
 			return true
 		}

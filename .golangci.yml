@@ -18,6 +18,8 @@ linters:
     presets:
       - std-error-handling
   settings:
+    modernize:
+      disable: [slicesbackward] # it also flags loops that change their items, and would have them change copies
     misspell:
       ignore-rules: [analogue]
     # Imports go down the layers of docs/map.md. These rules say why, and add those within a layer.

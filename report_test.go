@@ -18,6 +18,9 @@ func commandOutput(args ...string) (output string, exitCode int) {
 var timeTaken = regexp.MustCompile(`in [\d.]+ m?s\b|"seconds": [\d.e-]+`)
 
 func TestZeroOptionsGiveWhatTheCommandPrints(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it searches Paxos")
+	}
 	ctx, paxos := t.Context(), loadFile(t, paxosFile, withoutPromise)
 	const broken = " " + paxosFile + " --without keep_promise"
 	for command, ask := range map[string]func() (*synod.Report, error){
@@ -80,6 +83,9 @@ func TestAWitnessIsNoCounterexample(t *testing.T) {
 }
 
 func TestASimulationTellsWhatItsGuardsDid(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it searches Paxos")
+	}
 	r, err := loadFile(t, paxosFile, withoutPromise).Simulate(t.Context(), synod.SimulateOptions{Runs: 100, Guard: synod.GuardSteer})
 	if err != nil || r.Runs != 100 || r.Interventions == 0 || len(r.Predictions) == 0 || r.Elapsed <= 0 {
 		t.Fatalf("got %v\n%s", err, r)
